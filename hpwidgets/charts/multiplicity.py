@@ -7,9 +7,9 @@ import numpy as np
 
 from hpwidgets.charts.figure import BLUE, FONT_SIZE, INK, ORANGE, Chart, Figure, Row, of_kind
 from hpwidgets.charts.intervals import Line, interval_figure
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, printable
 from hpwidgets.core.rounding import figure
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.regression import MultiplicityRegression
 from hpwidgets.methods.multiplicity.total import Totals
 

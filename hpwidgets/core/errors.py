@@ -1,7 +1,7 @@
 """What is wrong with the input, where, and what to do about it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -50,6 +50,11 @@ class InputError(ValueError):
 def check_whole(value: object, what: str, least: int, most: int) -> None:
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         raise InputError(f"{what} must be a whole number from {least:,} to {most:,}.")
+
+
+def check_choice(value: object, options: Collection[str], what: str) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"There is no {what} {quoted(value)}. Use {listed(options)}.")
 
 
 class InputWarning(UserWarning):

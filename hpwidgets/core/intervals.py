@@ -5,11 +5,12 @@ from math import isnan, nan
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import Fix, Problem
 from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.numbers import as_text
 from hpwidgets.core.rounding import as_given
-from hpwidgets.core.scales import Z_95, Floats, Scale
+from hpwidgets.core.scales import Z_95, Scale
 
 PYTHON_REMEDIES = (
     "In Python, replace that Estimate by its .upper_half_only(), .lower_half_only(), "

@@ -6,12 +6,10 @@ from math import inf
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from hpwidgets.core.errors import InputError, quoted
 
-Floats = NDArray[np.float64]
 ScaleName = Literal["log", "logit", "none"]
 
 Z_95 = float(special.ndtri(0.975))

@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hpwidgets.core.arrays import Bools, Floats
 from hpwidgets.core.errors import InputError
-from hpwidgets.core.scales import Floats
-from hpwidgets.methods.grammars.forest import Bools
 
 Complexes = NDArray[np.complex128]
 

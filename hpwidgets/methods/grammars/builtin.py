@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.branching import Branching, Outcome
 from hpwidgets.methods.grammars.circuit import Circuit, CircuitBuilder, Term
 from hpwidgets.methods.grammars.family import Family, per_weight
-from hpwidgets.methods.grammars.forest import LETTERS, Forest, Ints
+from hpwidgets.methods.grammars.forest import LETTERS, Forest
 from hpwidgets.methods.grammars.space import Parameter, Space
 
 MAX_CELLS = 5000

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hpwidgets.core.scales import Floats
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.methods.grammars import kernels
-from hpwidgets.methods.grammars.forest import Ints
 
 Term = tuple[float, Sequence[int]]
 """The log of a constant, and the nodes that multiply it."""

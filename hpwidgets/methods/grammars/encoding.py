@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hpwidgets.core.arrays import Bools, Ints
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
-from hpwidgets.methods.grammars.forest import MAX_LEVELS, Bools, Forest, Ints, check_coupons
+from hpwidgets.methods.grammars.forest import MAX_LEVELS, Forest, check_coupons
 from hpwidgets.methods.rds.survey import Survey, level_name
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.branching import Branching
 from hpwidgets.methods.grammars.circuit import Circuit
 from hpwidgets.methods.grammars.forest import LETTERS, Forest

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, listed
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.builtin import MODELS, BuiltIn
 from hpwidgets.methods.grammars.family import Family
 from hpwidgets.methods.grammars.forest import Forest

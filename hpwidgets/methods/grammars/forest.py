@@ -7,8 +7,9 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hpwidgets.core.arrays import Bools, Ints
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted
@@ -20,9 +21,6 @@ LETTERS = ascii_uppercase
 MAX_PEOPLE = 1_000_000
 MAX_COUPONS = 100
 MAX_LEVELS = len(LETTERS)
-
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

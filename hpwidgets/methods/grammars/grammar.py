@@ -11,9 +11,9 @@ from math import factorial, inf, prod
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.expression import Expression, parse_expression
 from hpwidgets.methods.grammars.space import Parameter, Space
 

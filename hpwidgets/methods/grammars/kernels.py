@@ -1,18 +1,15 @@
 """The loops over a `Circuit`, compiled. A chain of recruits is too deep for arrays to help."""
 
 import numpy as np
-from numba import njit
 
-from hpwidgets.core.scales import Floats
-from hpwidgets.methods.grammars.forest import Bools, Ints
+from hpwidgets.core.arrays import Bools, Floats, Ints
+from hpwidgets.core.compiled import compiled
 
 Wiring = tuple[Ints, Ints, Ints, Floats]
 """Where each node's terms start, where each term's factors start, the factors, the constants."""
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 
-
-@_compiled
+@compiled
 def upward(wiring: Wiring, value: Floats, share: Floats, best_only: bool) -> float:
     """From the leaves' logs in `value`, every node's log; and each term's `share` of its node."""
     first_term, first_factor, factors, constants = wiring
@@ -44,7 +41,7 @@ def upward(wiring: Wiring, value: Floats, share: Floats, best_only: bool) -> flo
     return float(value[-1])
 
 
-@_compiled
+@compiled
 def downward(wiring: Wiring, share: Floats, uses: Floats) -> None:
     """How often each node and leaf is expected to be used, given the data."""
     first_term, first_factor, factors, _ = wiring
@@ -59,7 +56,7 @@ def downward(wiring: Wiring, share: Floats, uses: Floats) -> None:
                 uses[factors[position]] += flow
 
 
-@_compiled
+@compiled
 def rescale(mass: Floats, x: Floats, block: Ints, free: Bools, room: Floats) -> Floats:
     """`x` with each block's free cells sharing its room in proportion to `mass`, if it has any."""
     totals, scaled = np.zeros(len(room)), x.copy()
@@ -72,7 +69,7 @@ def rescale(mass: Floats, x: Floats, block: Ints, free: Bools, room: Floats) -> 
     return scaled
 
 
-@_compiled
+@compiled
 def _em_step(
     wiring: Wiring, x: Floats, rules: tuple[Ints, Bools, Floats], work: tuple[Floats, Floats]
 ) -> tuple[float, Floats]:
@@ -84,7 +81,7 @@ def _em_step(
     return log_likelihood, rescale(value, x, rules[0], rules[1], rules[2])
 
 
-@_compiled
+@compiled
 def em(
     wiring: Wiring, x: Floats, rules: tuple[Ints, Bools, Floats], tolerance: float, cycles: int
 ) -> tuple[float, Floats]:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, listed
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.replicates import DEFAULT_SEED
 from hpwidgets.core.rounding import counted, figure
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.branching import Branching
 from hpwidgets.methods.grammars.builtin import BuiltIn
 from hpwidgets.methods.grammars.circuit import IMPOSSIBLE, Circuit

@@ -7,10 +7,10 @@ from math import ceil
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.branching import Branching, Complexes
 from hpwidgets.methods.grammars.fit import GrammarFit
 from hpwidgets.methods.grammars.forest import Forest

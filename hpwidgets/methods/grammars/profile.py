@@ -6,7 +6,8 @@ from math import copysign, inf, isfinite, sqrt
 import numpy as np
 from scipy.optimize import brentq
 
-from hpwidgets.core.scales import Z_95, Floats
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.grammars.search import SAME_PEAK, Peak, Surface, distinct, height
 
 _TERMS_AFFORDED = 300_000

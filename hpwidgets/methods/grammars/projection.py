@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, quoted
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.fit import GrammarFit
 from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.grammars.model import RecruitmentModel

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import minimize
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.replicates import Progress
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars import kernels
 from hpwidgets.methods.grammars.circuit import Circuit
 from hpwidgets.methods.grammars.family import Family

@@ -9,10 +9,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars import kernels
-from hpwidgets.methods.grammars.forest import Bools, Ints
 
 Value = float | tuple[float, ...] | None
 """A parameter's value; None if the data say nothing of it."""

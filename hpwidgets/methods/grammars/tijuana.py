@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hpwidgets.methods.grammars.forest import Forest, Ints
+from hpwidgets.core.arrays import Ints
+from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.grammars.model import recruitment_model
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars import parsing
 from hpwidgets.methods.grammars.branching import Branching, Outcome
 from hpwidgets.methods.grammars.circuit import Circuit

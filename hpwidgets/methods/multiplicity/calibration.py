@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.estimators import labelled, standing_cautions
 from hpwidgets.methods.multiplicity.regression import UNITS_PER_TERM, MultiplicityRegression
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample

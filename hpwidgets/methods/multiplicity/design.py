@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hpwidgets.core.scales import Floats
-from hpwidgets.methods.multiplicity.sheet import Ints
+from hpwidgets.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)

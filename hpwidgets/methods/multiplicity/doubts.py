@@ -4,14 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import Problem
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.reports import PEOPLE
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.methods.multiplicity.sheet import (
-    Bools,
-    Ints,
-)
 
 
 def inconsistent(person: Ints, values: Floats | Ints) -> Bools:

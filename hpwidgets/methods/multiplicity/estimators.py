@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.reports import PEOPLE
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample

@@ -7,9 +7,9 @@ from math import isfinite
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
 from hpwidgets.core.estimate import optional_number
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import plain_words
 from hpwidgets.methods.multiplicity.sheet import Sheet
 

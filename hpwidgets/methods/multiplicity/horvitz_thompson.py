@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, listed
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.doubts import inconsistent
 from hpwidgets.methods.multiplicity.estimators import labelled, standing_cautions
 from hpwidgets.methods.multiplicity.reports import Reports
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
-from hpwidgets.methods.multiplicity.sheet import Ints, Sheet
+from hpwidgets.methods.multiplicity.sheet import Sheet
 from hpwidgets.methods.multiplicity.total import Total, total_from
 
 MAX_MULTIPLICITY = 1_000_000

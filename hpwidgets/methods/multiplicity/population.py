@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole
 from hpwidgets.core.replicates import DEFAULT_SEED
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.read import read_multiplicity
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.methods.multiplicity.sheet import Ints
 
 MAX_SIZE = 2_000_000
 MAX_TIES = 10_000_000

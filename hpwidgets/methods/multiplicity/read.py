@@ -7,22 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.doubts import doubts
 from hpwidgets.methods.multiplicity.frame import Frame
 from hpwidgets.methods.multiplicity.reports import PEOPLE, Reports
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.methods.multiplicity.sheet import (
-    ROLES,
-    Ints,
-    Named,
-    Sheet,
-    find_roles,
-    read_sheet,
-)
+from hpwidgets.methods.multiplicity.sheet import ROLES, Named, Sheet, find_roles, read_sheet
 
 MAX_UNITS = 10_000_000
 TABLES = {

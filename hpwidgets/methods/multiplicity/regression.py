@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtr
 
-from hpwidgets.core.errors import InputError, listed, quoted
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted, figure
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import Source, plain_words
-from hpwidgets.methods.multiplicity.sample import MultiplicitySample, check_choice, checked_sample
+from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
 from hpwidgets.methods.multiplicity.sheet import read_sheet
 from hpwidgets.methods.multiplicity.terms import Covariate, as_names, model_matrix, term_names
 from hpwidgets.methods.multiplicity.total import effective_count, t_quantile

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, quoted
 from hpwidgets.core.numbers import ANSWERS, PLAIN
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import plain_words
-from hpwidgets.methods.multiplicity.sheet import Bools, Ints, Sheet, remembered
+from hpwidgets.methods.multiplicity.sheet import Sheet, remembered
 
 PEOPLE = "people"
 _SIGNS = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.regression import MultiplicityRegression
 from hpwidgets.methods.multiplicity.total import effective_count
 

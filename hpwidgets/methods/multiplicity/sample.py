@@ -1,16 +1,15 @@
 """A checked multiplicity sample: its units, their reports, and what is known of the frame."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
 import numpy as np
 
-from hpwidgets.core.errors import InputError, Problem, listed, quoted
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import groups_rows, plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.frame import Frame
@@ -138,8 +137,3 @@ def checked_sample(sample: object) -> MultiplicitySample:
     if not isinstance(sample, MultiplicitySample):
         raise InputError("Give a sample, from read_multiplicity.")
     return sample
-
-
-def check_choice(value: object, options: Mapping[str, str], what: str) -> None:
-    if not isinstance(value, str) or value not in options:
-        raise InputError(f"There is no {what} {quoted(value)}. Use {listed(options)}.")

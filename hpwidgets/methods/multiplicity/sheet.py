@@ -8,13 +8,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.codes import codes_of, loosely, lost_digits
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
 from hpwidgets.core.formats import MAX_CELLS, cell_of, with_named_index
 from hpwidgets.core.numbers import ANSWERS, Cell, NumberStyle, as_text, is_blank, readings
-from hpwidgets.core.scales import Floats
 from hpwidgets.core.table import (
     NoRowsError,
     Source,
@@ -24,9 +23,6 @@ from hpwidgets.core.table import (
     plain_words,
     read_table,
 )
-
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
 
 _NOISE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]|(?<=\d)\.0$")
 _UNKNOWN_CODES = (-9999, -999, -99, -98, -88, -9, -8, 88, 98, 99, 888, 998, 999, 9998, 9999)

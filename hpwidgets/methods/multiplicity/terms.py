@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.multiplicity.sample import MAX_CATEGORIES
 from hpwidgets.methods.multiplicity.sheet import Sheet
 

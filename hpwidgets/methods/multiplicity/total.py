@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, gammaincinv, stdtrit
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import listed
 from hpwidgets.core.estimate import Estimate, paragraphs
 from hpwidgets.core.rounding import counted, figure, with_interval
-from hpwidgets.core.scales import Z_95, Floats
+from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.multiplicity.design import Design
 
 FEWEST_REPORTING = 10

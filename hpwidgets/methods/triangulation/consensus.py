@@ -8,10 +8,11 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import Estimate, paragraphs
 from hpwidgets.core.rounding import with_interval
-from hpwidgets.core.scales import Floats, ScaleName
+from hpwidgets.core.scales import ScaleName
 from hpwidgets.methods.triangulation.cautions import cautions
 from hpwidgets.methods.triangulation.distribution import Distribution
 from hpwidgets.methods.triangulation.model import (

@@ -8,9 +8,10 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import optional_number
-from hpwidgets.core.scales import Floats, Scale
+from hpwidgets.core.scales import Scale
 from hpwidgets.methods.triangulation.mixture import Mixture
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hpwidgets.core.scales import Z_95, Floats
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.triangulation.consensus import Consensus, checked_consensus
 from hpwidgets.methods.triangulation.what_if import Scenario, Scenarios
 

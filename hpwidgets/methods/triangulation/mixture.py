@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
-from hpwidgets.core.scales import Floats
+from hpwidgets.core.arrays import Floats
 
 _LOG_ROOT_2PI = log(2 * pi) / 2
 _TOLERANCE = 1e-11

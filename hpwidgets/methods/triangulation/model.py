@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, Problem, listed
 from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.estimate_rows import check_count
 from hpwidgets.core.intervals import PYTHON_REMEDIES, problem_with, transformed
-from hpwidgets.core.scales import Z_95, Floats, Scale, scale_named
+from hpwidgets.core.scales import Z_95, Scale, scale_named
 from hpwidgets.methods.triangulation.prior import Prior, ScaledPrior
 
 TAU_MULTIPLIER = 0.1

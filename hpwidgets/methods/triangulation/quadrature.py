@@ -6,7 +6,7 @@ from math import asinh, ceil, floor, inf, log, sqrt
 
 import numpy as np
 
-from hpwidgets.core.scales import Floats
+from hpwidgets.core.arrays import Floats
 from hpwidgets.methods.triangulation.distribution import Distribution
 from hpwidgets.methods.triangulation.mixture import CutNormals, Mixture
 from hpwidgets.methods.triangulation.model import Model

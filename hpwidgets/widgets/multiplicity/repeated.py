@@ -6,9 +6,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from hpwidgets.charts.multiplicity import histogram
-from hpwidgets.core.scales import Floats
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.methods.multiplicity.population import NetworkPopulation, simulate_network
-from hpwidgets.methods.multiplicity.sheet import Ints
 from hpwidgets.study.blocks import statements_html
 from hpwidgets.widgets.parts import Blocks, Notice, TwoColumns, choice, labelled, step
 

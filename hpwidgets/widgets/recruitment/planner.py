@@ -6,10 +6,10 @@ from dataclasses import replace
 import ipywidgets as widgets
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, quoted
 from hpwidgets.core.numbers import PLAIN
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.scales import Floats
 from hpwidgets.methods.grammars.model import RecruitmentModel, recruitment_model
 from hpwidgets.methods.grammars.planning import Plan, plan_recruitment
 from hpwidgets.study import recruitment
