@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Integral, Real
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,11 @@ class InputError(ValueError):
 def check_whole(value: object, what: str, least: int, most: int) -> None:
     if isinstance(value, bool) or not (isinstance(value, Integral) and least <= int(value) <= most):
         raise InputError(f"{what} must be a whole number from {least:,} to {most:,}.")
+
+
+def check_between(value: object, what: str, least: float, most: float) -> None:
+    if isinstance(value, bool) or not (isinstance(value, Real) and least <= float(value) <= most):
+        raise InputError(f"{what} must be a number from {least:,.10g} to {most:,.10g}.")
 
 
 def check_choice(value: object, options: Collection[str], what: str) -> None:

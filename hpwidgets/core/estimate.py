@@ -7,7 +7,7 @@ from math import isnan, nan
 from typing import Any, Literal, Self
 
 from hpwidgets.core.errors import InputError, quoted
-from hpwidgets.core.rounding import as_given
+from hpwidgets.core.rounding import as_given, figure, with_interval
 
 MAX_ESTIMATES = 10_000
 
@@ -38,6 +38,9 @@ class Estimate:
     `half` takes the uncertainty from one side of the interval alone. Estimates with the same
     `shared_survey` have correlated errors. Estimates of different `site`s are never pooled.
 
+    Two of one survey that both have `loadings` have the dot product of those as their correlation.
+    A Bayesian estimate has the `prior_median` that went into it.
+
     >>> str(Estimate("Service multiplier", 5800, 4927, 6673, confidence=60))
     'Service multiplier: 5,800 (95% interval 4,927 to 6,673), score 60'
     """
@@ -53,6 +56,8 @@ class Estimate:
     half: Literal["upper", "lower"] | None = None
     shared_survey: str = ""
     site: str = ""
+    loadings: tuple[float, ...] = field(default=(), repr=False)
+    prior_median: float | None = None
     origin: Origin | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -60,7 +65,7 @@ class Estimate:
             object.__setattr__(self, key, optional_text(getattr(self, key)))
         if self.half not in (None, "upper", "lower"):
             raise InputError(f'The half of {quoted(self.name)} must be "upper", "lower" or None.')
-        for key in ("estimate", "lower", "upper", "confidence", "se"):
+        for key in ("estimate", "lower", "upper", "confidence", "se", "prior_median"):
             number = optional_number(getattr(self, key), key, self.name)
             required = key in ("estimate", "confidence")
             object.__setattr__(self, key, nan if number is None and required else number)
@@ -101,6 +106,28 @@ class Estimate:
 
     def _repr_html_(self) -> str:
         return paragraphs(str(self), self.rationale)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SizeEstimate(Estimate):
+    """What a method found. It shows itself rounded, with its `basis` and `cautions`."""
+
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def basis(self) -> str:
+        return ""
+
+    def __str__(self) -> str:
+        if self.lower is None or self.upper is None:
+            return f"{self.name}: {figure(self.estimate)} (no interval)."
+        return f"{self.name}: {with_interval(self.estimate, self.lower, self.upper)}."
+
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [str(self), self.basis, *self.cautions]))
+
+    def _repr_html_(self) -> str:
+        return paragraphs(str(self), self.basis, *self.cautions)
 
 
 def optional_number(value: Any, what: str, owner: str = "") -> float | None:

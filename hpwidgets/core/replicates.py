@@ -5,12 +5,23 @@ from typing import TypeVar
 
 import numpy as np
 
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.errors import check_whole
+
 DEFAULT_SEED = 1
 MAX_REPLICATES = 100_000
+FEWEST_REPLICATES = 20
+_NUMBERS_A_BATCH = 250_000
 
 Progress = Callable[[float, float], None]
 """Called with the work done and the work in all. Raising in it cancels the work."""
 Result = TypeVar("Result")
+
+
+def check_replicates(count: int, seed: int, *, allow_none: bool = False) -> None:
+    if not (allow_none and count == 0):
+        check_whole(count, "The number of replicates", FEWEST_REPLICATES, MAX_REPLICATES)
+    check_whole(seed, "The seed", 0, 2**63 - 1)
 
 
 def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:
@@ -36,3 +47,16 @@ def replicate(
                 progress(start, count)
             results += parallel(delayed(work)(rng) for rng in streams[start : start + batch])
     return tuple(results)
+
+
+def in_batches(
+    work: Callable[[np.random.Generator, int], Floats],
+    count: int,
+    cost: int,
+    seed: int,
+    progress: Progress | None,
+) -> Floats:
+    """For `work` that makes many replicates as rows of an array, each from about `cost` numbers."""
+    batches = -(-count // max(1, _NUMBERS_A_BATCH // cost))
+    size = -(-count // batches)
+    return np.concatenate(replicate(lambda rng: work(rng, size), batches, seed, progress))[:count]

@@ -10,7 +10,7 @@ from scipy.special import betaincinv, gammaincinv, stdtrit
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import listed
-from hpwidgets.core.estimate import Estimate, paragraphs
+from hpwidgets.core.estimate import SizeEstimate, paragraphs
 from hpwidgets.core.rounding import counted, figure, with_interval
 from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.multiplicity.design import Design
@@ -21,7 +21,7 @@ Limits = tuple[float, float] | tuple[None, None]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Total(Estimate):
+class Total(SizeEstimate):
     """An `Estimate`, so it can go straight into `triangulate`.
 
     `seen` is the number of distinct people reported, below which a head count cannot lie.
@@ -32,7 +32,6 @@ class Total(Estimate):
     seen: int | None = None
     sparse: bool = False
     is_share: bool = False
-    cautions: tuple[str, ...] = ()
 
     @property
     def wald(self) -> Limits:
@@ -63,12 +62,6 @@ class Total(Estimate):
             else ""
         )
         return f"{self.name}: {shown}.{floor}"
-
-    def __repr__(self) -> str:
-        return "\n".join([str(self), *self.cautions])
-
-    def _repr_html_(self) -> str:
-        return paragraphs(str(self), *self.cautions)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -59,9 +59,7 @@ class Survey:
         """Those who came with a code that matches nobody. Each starts a chain at wave 0."""
         return tuple(self.links.ids[row] for row in self.rows if self.links.orphan[row])
 
-    def _series(
-        self, name: str, values: Sequence[Any] | None, kind: Any = None
-    ) -> "pd.Series[Any]":
+    def series(self, name: str, values: Sequence[Any] | None, kind: Any = None) -> "pd.Series[Any]":
         import pandas as pd
 
         kept = None if values is None else [values[row] for row in self.rows]
@@ -69,22 +67,22 @@ class Survey:
 
     @property
     def waves(self) -> "pd.Series[int]":
-        return self._series("wave", self.links.waves)
+        return self.series("wave", self.links.waves)
 
     @property
     def recruiters(self) -> "pd.Series[Any]":
         """Each person's recruiter's id; None for seeds and orphans."""
         ids = [*self.links.ids, None]
-        return self._series("recruiter", [ids[row] for row in self.links.recruiter], object)
+        return self.series("recruiter", [ids[row] for row in self.links.recruiter], object)
 
     @property
     def degrees(self) -> "pd.Series[float]":
         """Network sizes as reported; NaN where there is none."""
-        return self._series("degree", self.sizes, float)
+        return self.series("degree", self.sizes, float)
 
     @property
     def dates(self) -> "pd.Series[Any]":
-        return self._series("date", self.days, "datetime64[s]")
+        return self.series("date", self.days, "datetime64[s]")
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -104,7 +102,7 @@ class Survey:
         counts = Counter(values[row] for row in self.rows if values[row] is not None)
         return groups_rows(list(counts.values()), most)
 
-    @property
+    @cached_property
     def separate_sites(self) -> list[str]:
         """The file's sites, if it has several and nobody recruited across them."""
         if not self.columns["site"]:
@@ -143,7 +141,7 @@ class Survey:
         import pandas as pd
 
         columns = {n: [nan if v is None else v for v in self.values(n)] for n in self.variables}
-        series = {name: self._series(name, values) for name, values in columns.items()}
+        series = {name: self.series(name, values) for name, values in columns.items()}
         return pd.DataFrame(series, pd.Index(self.ids, name="id"))
 
     def where(self, column: str, *wanted: object) -> Self:
@@ -154,6 +152,16 @@ class Survey:
         if not rows:
             raise InputError(f"Nobody has that value in {quoted(column)}. Check its spelling.")
         return replace(self, rows=rows)
+
+    def with_degrees(self, degrees: "pd.Series[float]") -> Self:
+        """The same people with other network sizes, by id, such as an imputed visibility."""
+        if not (hasattr(degrees, "reindex") and degrees.index.isin(self.links.ids).all()):
+            raise InputError("Give the network sizes as a Series by id, like survey.degrees.")
+        return replace(self, sizes=degrees.reindex(self.links.ids).astype(float).tolist())
+
+    def as_one_network(self) -> Self:
+        """The same people, with their sites taken as parts of one population."""
+        return replace(self, roles=Columns({**self.roles.by_role, "site": ()}))
 
     def graph(self) -> "nx.DiGraph[str]":
         """Arrows from recruiter to recruit, with each person's variables and wave."""

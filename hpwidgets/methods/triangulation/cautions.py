@@ -29,6 +29,7 @@ MUCH_UNACCOUNTED = 0.3
 
 def cautions(result: "Consensus") -> Iterator[str]:
     posterior, model, unaccounted = result.posterior, result.model, result.unaccounted_variation
+    yield from _own_priors(model, result.estimates)
     yield from _prior_conflict(model)
     yield from _lopsided_range(result.prior, model)
     yield from _two_modes(posterior)
@@ -59,12 +60,32 @@ def _show(model: Model, transformed: float) -> str:
     return figure(model.scale.inverse(transformed), 2, percent=model.scale.name == "logit")
 
 
+def _own_priors(model: Model, estimates: Sequence[Estimate]) -> Iterator[str]:
+    bayesian = {index: estimates[index] for index in model.used if estimates[index].prior_median}
+    names = listed(estimate.name for estimate in bayesian.values())
+    if holding := [bayesian[index].name for index in model.holders if index in bayesian]:
+        yield (
+            f"The same prior is already inside {listed(holding)}, and must not count twice. So "
+            "it counts there alone: the consensus takes only its bounds."
+        )
+    elif bayesian and not model.prior.flat:
+        yield (
+            f"{names} has a prior of its own. If that and this prior rest on the same knowledge, "
+            "it counts twice: give both the same median, and it will count once."
+        )
+    if len(bayesian) > 1:
+        yield (
+            f"{names} each have a prior inside. If they come from one survey, its data and the "
+            "prior count twice: keep one, and score the others 0."
+        )
+
+
 def _prior_conflict(model: Model) -> Iterator[str]:
     """A prior predictive check of the estimates' weighted mean, with tau from them alone."""
     prior = model.prior
     if prior.flat:
         return
-    data = Posterior(replace(model, prior=ScaledPrior())).mixture
+    data = Posterior(replace(model, given_prior=ScaledPrior())).mixture
     z = (data.parts.mean - prior.mean) / np.hypot(data.parts.sd, prior.sd)
     below = float(data.weights @ ndtr(z))
     p = 2 * min(below, 1 - below)
@@ -79,7 +100,7 @@ def _prior_conflict(model: Model) -> Iterator[str]:
 
 
 def _lopsided_range(prior: Prior, model: Model) -> Iterator[str]:
-    if prior.plausible:
+    if prior.plausible and not model.prior.flat:
         mean, reach = model.prior.mean, Z_95 * model.prior.sd
         if abs(model.scale.forward(prior.plausible[0]) - (mean - reach)) > 0.15 * reach:
             yield (
@@ -103,7 +124,7 @@ def _bounds(model: Model) -> Iterator[str]:
     prior = model.prior
     if (prior.low, prior.high) == (-inf, inf):
         return
-    uncut = Posterior(replace(model, prior=ScaledPrior(prior.mean, prior.sd))).mixture
+    uncut = Posterior(replace(model, given_prior=ScaledPrior(prior.mean, prior.sd))).mixture
     for side, bound in (("lower", prior.low), ("upper", prior.high)):
         if abs(bound) < inf:
             below = float(uncut.cdf(bound)[0])
@@ -131,7 +152,9 @@ def _rows(model: Model, estimates: Sequence[Estimate]) -> Iterator[str]:
         yield f"Rows with the same figures each count in full: {listed(repeated)}. Remove repeats."
     if links := model.used_links:
         between = links.correlation[np.nonzero(np.triu(links.correlation, 1))]
-        sizes = " to ".join(dict.fromkeys(f"{size:.2g}" for size in (between.min(), between.max())))
+        sizes = " to ".join(
+            dict.fromkeys(f"{size:z.2g}" for size in (between.min(), between.max()))
+        )
         names = listed(used[member].name for member in links.members)
         yield f"Errors are taken as correlated ({sizes}) among {names}."
     handled: dict[str, list[str]] = defaultdict(list)

@@ -172,7 +172,8 @@ def triangulate(
     `scale` is "log" for sizes, "logit" for proportions, or "none" for rates and means.
     `tau_multiplier` says how much bias is expected beyond what the scores allow for: the paper
     uses 0.1 and its app 0.01. `correlation` is that of the estimates' errors: a full matrix, or
-    one number (0.5 unless given) for estimates that name the same `shared_survey`.
+    one number (0.5 unless given) for estimates that name the same `shared_survey`. Multipliers
+    from one survey bring their own. A prior that an SS-PSE already holds is counted once.
 
     >>> estimates = [Estimate("A", 2000, 1000, 3000, 90), Estimate("B", 2500, 1500, 3500, 70)]
     >>> triangulate(estimates, Prior(median=3000, q75=4000)).rounded

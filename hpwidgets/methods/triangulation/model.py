@@ -1,9 +1,10 @@
 """The model's inputs as arrays on the transformed scale, checked."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isclose
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,9 @@ from hpwidgets.methods.triangulation.prior import Prior, ScaledPrior
 TAU_MULTIPLIER = 0.1
 SHARED_CORRELATION = 0.5
 MAX_CORRELATED = 200
+MOST_CORRELATION = 0.99
+SAME_PRIOR = 0.05
+"""Medians this close, relatively, are one guess that was rounded or retyped."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,17 +36,28 @@ class Links:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """One entry of each array for every estimate, used or not. `trust` is the score / 100."""
+    """One entry of each array for every estimate, used or not. `trust` is the score / 100.
+
+    `holders` are the estimates that already have the given prior in them.
+    """
 
     scale: Scale
     y: Floats
     low: Floats
     high: Floats
     trust: Floats
-    prior: ScaledPrior
+    given_prior: ScaledPrior
     tau_multiplier: float
     links: Links | None = None
     field_calibrated: bool = False
+    holders: tuple[int, ...] = ()
+
+    @cached_property
+    def prior(self) -> ScaledPrior:
+        """While an estimate that holds the prior is used, only the prior's bounds are left."""
+        given = self.given_prior
+        held = self.trust[list(self.holders)].any()
+        return ScaledPrior(low=given.low, high=given.high) if held else given
 
     @cached_property
     def used(self) -> NDArray[np.intp]:
@@ -111,7 +126,15 @@ def build_model(
     y, low, high = transformed(estimates, scale)
     trust = np.array([estimate.confidence / 100 for estimate in estimates])
     links = _links(estimates, correlation)
-    return Model(scale, y, low, high, trust, prior.on(scale), float(tau_multiplier), links)
+    given = prior.on(scale)
+    holders = tuple(
+        index
+        for index, estimate in enumerate(estimates)
+        if estimate.prior_median
+        and not given.flat
+        and isclose(estimate.prior_median, scale.inverse(given.mean), rel_tol=SAME_PRIOR)
+    )
+    return Model(scale, y, low, high, trust, given, float(tau_multiplier), links, holders=holders)
 
 
 def _set_problems(estimates: Sequence[Estimate], tau_multiplier: float) -> Iterable[Problem]:
@@ -133,17 +156,34 @@ def _set_problems(estimates: Sequence[Estimate], tau_multiplier: float) -> Itera
         )
 
 
+def measured_correlations(estimates: Sequence[Estimate]) -> Iterator[tuple[list[int], Floats]]:
+    """Each set of estimates whose loadings line up, with the products of those."""
+    groups: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for index, estimate in enumerate(estimates):
+        if estimate.loadings and (survey := estimate.shared_survey.strip().casefold()):
+            groups[survey, len(estimate.loadings)].append(index)
+    for group in groups.values():
+        loadings = np.array([estimates[index].loadings for index in group])
+        loadings /= np.linalg.norm(loadings, axis=1, keepdims=True).clip(1)
+        yield group, loadings @ loadings.T
+
+
 def _links(estimates: Sequence[Estimate], correlation: ArrayLike) -> Links | None:
     count = len(estimates)
-    shape = f"a number from 0 to 0.99 (or a matrix of {count} by {count})"
+    shape = f"a number from 0 to {MOST_CORRELATION} (or a matrix of {count} by {count})"
     try:
         given = np.asarray(correlation, dtype=float)
     except (TypeError, ValueError):
         given = np.array(np.nan)
-    if given.ndim == 0 and 0 <= given <= 0.99:
+    if given.ndim == 0 and 0 <= given <= MOST_CORRELATION:
         surveys = [estimate.shared_survey.strip().casefold() for estimate in estimates]
         sizes = Counter(surveys)
-        members = np.flatnonzero([bool(given and name and sizes[name] > 1) for name in surveys])
+        members = np.flatnonzero(
+            [
+                bool((given or estimate.loadings) and name and sizes[name] > 1)
+                for estimate, name in zip(estimates, surveys, strict=True)
+            ]
+        )
     elif given.shape == (count, count) and np.isfinite(given).all():
         if not (np.allclose(given, given.T) and np.allclose(given.diagonal(), 1)):
             raise InputError("The correlation matrix must be symmetric, with 1 on its diagonal.")
@@ -160,6 +200,8 @@ def _links(estimates: Sequence[Estimate], correlation: ArrayLike) -> Links | Non
     if given.ndim == 0:
         names = np.array(surveys)[members]
         matrix = np.where(names[:, None] == names, given, 0.0)
+        for group, measured in measured_correlations([estimates[m] for m in members.tolist()]):
+            matrix[np.ix_(group, group)] = MOST_CORRELATION * measured
         np.fill_diagonal(matrix, 1)
     else:
         matrix = given[np.ix_(members, members)]

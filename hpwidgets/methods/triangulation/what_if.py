@@ -97,7 +97,7 @@ def influence(consensus: Consensus, limit: int | None = None) -> Scenarios:
         for index in examined
     ]
     if model.prior != ScaledPrior():
-        without = _scenario("Without the prior", replace(model, prior=ScaledPrior()))
+        without = _scenario("Without the prior", replace(model, given_prior=ScaledPrior()))
         rows.append(replace(without, weight=0.0 if model.prior.flat else 1 - sum(weights)))
     return Scenarios(tuple(rows), consensus, len(candidates) - len(examined))
 

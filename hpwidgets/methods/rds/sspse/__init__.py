@@ -1,0 +1,1 @@
+"""Population size from the order in which a survey meets well-connected people."""

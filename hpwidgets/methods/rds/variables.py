@@ -1,0 +1,64 @@
+"""Which of a survey's variables can be estimated, and their answers, for a menu."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hpwidgets.core.errors import InputError
+from hpwidgets.methods.rds.multiplier import yes_level
+from hpwidgets.methods.rds.sample import MAX_LEVELS, Level, sample_of
+from hpwidgets.methods.rds.survey import Survey
+
+Answers = dict[str, tuple[str, Level | None]]
+"""A variable and one of its levels, or None for its mean, by how they read."""
+
+
+@dataclass(frozen=True)
+class Variables:
+    """`levels` are those of the variables that hold categories."""
+
+    names: tuple[str, ...] = ()
+    levels: Mapping[str, tuple[Level, ...]] = field(default_factory=dict)
+
+    @property
+    def answers(self) -> Answers:
+        return {
+            f"{name} = {level}": (name, level)
+            for name, levels in self.levels.items()
+            for level in levels
+        }
+
+    @property
+    def yes_answers(self) -> Answers:
+        """Without the noes, where it is plain which answer is yes."""
+        yes = {name: yes_level(levels) for name, levels in self.levels.items()}
+        zeros: Answers = {f"{name} = 1": (name, 1) for name in self.levels if yes[name] == 1}
+        return {text: a for text, a in self.answers.items() if yes[a[0]] in (None, a[1])} | zeros
+
+    @property
+    def followable(self) -> Answers:
+        answers = {text: a for text, a in self.yes_answers.items() if len(self.levels[a[0]]) > 1}
+        return answers | {
+            f"mean {name}": (name, None) for name in self.names if name not in self.levels
+        }
+
+
+def variables_of(survey: Survey) -> Variables:
+    """A column whose values single people out, as names do, is never offered."""
+    sample, names, levels = sample_of(survey), [], {}
+    taken = {name for role in ("degree", "date", "coupons_given") for name in survey.columns[role]}
+    for name in dict.fromkeys(survey.variables):
+        if name in taken:
+            continue
+        try:
+            outcome = sample.outcome(name)
+        except InputError as error:
+            # Amounts with a few words among them: choosing the variable will name the rows.
+            names += [name] * bool(error.problems[0].place)
+            continue
+        if outcome.is_mean:
+            names.append(name)
+        elif len(outcome.levels) <= 2 or survey.groups_people(name, MAX_LEVELS):
+            names.append(name)
+            levels[name] = outcome.levels
+    names.sort(key=lambda name: len(levels.get(name, ())) < 2)
+    return Variables(tuple(names), levels)
