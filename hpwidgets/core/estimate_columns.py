@@ -14,7 +14,7 @@ _FIELDS = {
     "name": NAMES,
     "estimate": ("estimate", "figure"),
     **{key: (key,) for key in ("lower", "upper", "interval", "se", "confidence", "rationale")},
-    **{key: (key,) for key in ("level", "half", "shared_survey", "year")},
+    **{key: (key,) for key in ("level", "half", "shared_survey", "prior_median", "year")},
 }
 _LAST_RESORT = {"lower": ("least",), "upper": ("most",), "interval": ("range",)}
 _MAY_REPEAT = ("name", "rationale", "year")

@@ -17,6 +17,7 @@ _ROLES = {
     "rationale": r"reasons?|rationale|justification|justificacion|justificativa|raisons?|razon"
     r"|razao|motivo|motif",
     "shared_survey": r"shared (survey|source)",
+    "prior_median": r"prior( s)? median",
     "half": r"^half used$",
     "lower": r"lower|lowerbound|lowerlimit|lowerci|low|lo|lwr|lcl|lci|lb|ll|li|ci l|inf"
     r"|inferieure?|inferior|basse|2 5|^from$",

@@ -26,7 +26,7 @@ from hpwidgets.core.numbers import (
 )
 from hpwidgets.core.table import Table, plain_words
 
-FIGURES = ("estimate", "lower", "upper", "se")
+FIGURES = ("estimate", "lower", "upper", "se", "prior_median")
 _SUMMARY = re.compile(
     r"((grand |sub ?)?total|sum|consensus|overall|pooled|combined|final|prior|mean|median|average"
     r"|moyenne|mediane|consenso|promedio|mediana|media)"
@@ -48,6 +48,8 @@ class EstimateRow:
     se: Cell = ""
     half: str = ""
     shared_survey: str = ""
+    prior_median: Cell = ""
+    loadings: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -85,11 +87,12 @@ def read_rows(
     rows = []
     for record in records:
         score = record.pop("confidence", 100.0)
+        loadings: Any = record.pop("loadings", ())
         fields: dict[str, Any] = {
             key: style.read(cell) if key in FIGURES else as_text(cell)
             for key, cell in record.items()
         }
-        rows.append(EstimateRow(**fields, confidence=_score(score)))
+        rows.append(EstimateRow(**fields, confidence=_score(score), loadings=tuple(loadings)))
     return rows
 
 
@@ -222,6 +225,7 @@ def to_estimates(sited: Sequence[SitedRow]) -> tuple[list[Estimate], list[Proble
                 half=half,
                 shared_survey="" if _is_no(row.shared_survey) else row.shared_survey,
                 site=entry.site,
+                loadings=row.loadings,
                 origin=entry.origin,
             )
         )

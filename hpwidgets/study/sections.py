@@ -60,8 +60,8 @@ def estimates(consensus: Consensus) -> list[Block]:
     for e in consensus.estimates:
         score = Number(e.confidence, as_given(e.confidence))
         figures = (given(e.estimate), given(e.lower), given(e.upper), score)
-        se = "" if e.se is None else given(e.se)
-        cells = (e.name, *figures, e.rationale, se, e.half or "", e.shared_survey)
+        se, median = ("" if value is None else given(value) for value in (e.se, e.prior_median))
+        cells = (e.name, *figures, e.rationale, se, e.half or "", e.shared_survey, median)
         for column, cell in zip(columns.values(), cells, strict=True):
             column.append(cell)
     columns["Weight"] = [_share(weight) for weight in consensus.weights]

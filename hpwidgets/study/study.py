@@ -28,7 +28,7 @@ from hpwidgets.study.site import Site
 from hpwidgets.study.triangulation import Triangulation
 
 FORMAT = "hpwidgets study"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".hpstudy"
 MAX_SITES = 500
 
@@ -106,11 +106,12 @@ class Study:
                 f"{name} is not a study file, or is damaged. Choose a {SUFFIX} file that was "
                 "saved by hpwidgets."
             )
-        if envelope.get("version") != VERSION:
+        if envelope.get("version") not in range(1, VERSION + 1):
             raise InputError(
                 f"{name} is in format {quoted(envelope.get('version'))}, and this hpwidgets "
-                f"({__version__}) reads format {VERSION}. Update hpwidgets to open it."
+                f"({__version__}) reads formats 1 to {VERSION}. Update hpwidgets to open it."
             )
+        # Each format only adds keys, so an older file opens with their defaults.
         try:
             return TypeAdapter(cls).validate_json(json.dumps(envelope.get("study")))
         except ValidationError as error:

@@ -1,9 +1,11 @@
 """One site's triangulation as entered, so that unfinished work can be saved too."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any, Self
+
+import numpy as np
 
 from hpwidgets.core.errors import InputError, Problem
 from hpwidgets.core.estimate import Estimate, Origin
@@ -11,7 +13,11 @@ from hpwidgets.core.estimate_rows import EstimateRow, SitedRow, read_rows, to_es
 from hpwidgets.core.numbers import Cell, NumberStyle, why_unread
 from hpwidgets.core.scales import ScaleName, scale_named
 from hpwidgets.methods.triangulation.consensus import Consensus, triangulate
-from hpwidgets.methods.triangulation.model import SHARED_CORRELATION, TAU_MULTIPLIER
+from hpwidgets.methods.triangulation.model import (
+    SHARED_CORRELATION,
+    TAU_MULTIPLIER,
+    measured_correlations,
+)
 from hpwidgets.methods.triangulation.prior import PRIOR_LABELS, Prior
 
 ESTIMATE_LABELS = {
@@ -24,6 +30,7 @@ ESTIMATE_LABELS = {
     "se": "Standard error",
     "half": "Half used",
     "shared_survey": "Shared survey",
+    "prior_median": "Its prior median",
 }
 SETTING_LABELS = {"tau_multiplier": "tau multiplier", "correlation": "correlation"}
 
@@ -84,17 +91,22 @@ class Triangulation:
     @classmethod
     def of(
         cls,
-        estimates: Iterable[Estimate],
+        estimates: Sequence[Estimate],
         prior: Prior,
         scale: str,
         tau_multiplier: float,
         correlation: float,
     ) -> Self:
         start, end = prior.plausible or (None, None)
-        rows = (
-            EstimateRow(**{f.name: _cell(getattr(estimate, f.name)) for f in fields(EstimateRow)})
+        rows = [
+            EstimateRow(**{key: _cell(getattr(estimate, key)) for key in ESTIMATE_LABELS})
             for estimate in estimates
-        )
+        ]
+        # A thousand replicates could give answers away. These few numbers have the same products.
+        for group, products in measured_correlations(estimates):
+            sizes, axes = np.linalg.eigh(products)
+            for index, loadings in zip(group, axes * sizes.clip(0) ** 0.5, strict=True):
+                rows[index] = replace(rows[index], loadings=tuple(loadings.tolist()))
         figures = (prior.median, prior.q75, start, end, prior.lower, prior.upper)
         prior_row = replace(PriorRow(*map(_cell, figures)), rationale=prior.rationale)
         name = scale_named(scale).name
@@ -110,7 +122,7 @@ class Triangulation:
         filled = [
             index
             for index, row in enumerate(self.estimates)
-            if any(cell != "" for key, cell in vars(row).items() if key != "confidence")
+            if any(getattr(row, key) != "" for key in ESTIMATE_LABELS if key != "confidence")
         ]
         estimates, in_rows = to_estimates(
             [SitedRow(self.estimates[i], "", Origin("", i + 1, ESTIMATE_LABELS)) for i in filled]

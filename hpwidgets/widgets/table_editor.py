@@ -7,11 +7,13 @@ from typing import Any, Literal
 import anywidget
 import traitlets
 
-from hpwidgets.core.errors import Problem
-from hpwidgets.core.numbers import as_typed
+from hpwidgets.core.errors import InputError, Problem
+from hpwidgets.core.numbers import PLAIN, NumberStyle, as_typed, why_unread
+from hpwidgets.core.table import plain_words
 from hpwidgets.widgets.assets import asset
 
 Cells = dict[str, str]
+MOST_PASTED = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Column:
     default: str = ""
     optional: bool = False
     choices: tuple[str, ...] = ()
+    blank: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,25 @@ class Paste:
     key: str = ""
 
 
-class TableEditor(anywidget.AnyWidget):
-    """`rows` holds each cell as typed. Reading them is the owner's job, and so is a paste.
+def numbers_in(cells: Cells, keys: Iterable[str], *, whole: bool = False) -> dict[str, float]:
+    """Those of these cells that are filled. Any that is no number raises, with its key."""
+    style = NumberStyle([], whole=True) if whole else PLAIN
+    read = {key: style.read(cells.get(key, "")) for key in keys}
+    unread = {
+        key: why_unread(cell, key) for key, cell in read.items() if cell and isinstance(cell, str)
+    }
+    if unread:
+        raise InputError(
+            Problem(text, key=key, fixes=fixes) for key, (text, fixes) in unread.items()
+        )
+    return {key: cell for key, cell in read.items() if not isinstance(cell, str)}
 
-    With `on_paste`, rows can be added and removed. Without it, the table is a form.
+
+class TableEditor(anywidget.AnyWidget):
+    """`rows` holds each cell as typed. Reading them is the owner's job.
+
+    In a `growable` table rows can be added, removed and pasted; `on_paste` replaces the usual
+    filling in of cells. Any other table is a form.
     """
 
     _esm = asset("table_editor.js")
@@ -63,11 +81,34 @@ class TableEditor(anywidget.AnyWidget):
         label: str,
         columns: Sequence[Column],
         on_paste: Callable[[Paste], None] | None = None,
+        *,
+        growable: bool = False,
     ) -> None:
         super().__init__(
-            label=label, columns=[vars(column) for column in columns], growable=bool(on_paste)
+            label=label, columns=[vars(column) for column in columns], growable=growable
         )
-        self._on_paste = on_paste
+        self._on_paste = on_paste or self._fill_in
+
+    @property
+    def filled(self) -> dict[int, Cells]:
+        """The rows that hold anything, by index."""
+        return {
+            n: row for n, row in enumerate(self.rows) if any(cell.strip() for cell in row.values())
+        }
+
+    def _fill_in(self, paste: Paste) -> None:
+        """From the cell pasted at, or below the last row. A copy of the header is skipped."""
+        keys = [column["key"] for column in self.columns]
+        labels = {plain_words(column["label"]) for column in self.columns} | set(keys)
+        lines = [line.split("\t") for line in paste.text.splitlines()[:MOST_PASTED] if line.strip()]
+        lines = [cells for cells in lines if plain_words(cells[0]) not in labels]
+        first = len(self.rows) if paste.row is None else paste.row
+        rows = [dict(row) for row in self.rows] + [
+            {} for _ in range(first + len(lines) - len(self.rows))
+        ]
+        for row, cells in zip(rows[first:], lines, strict=False):
+            row.update(zip(keys[keys.index(paste.key or keys[0]) :], cells, strict=False))
+        self.load(rows)
 
     def load(self, rows: Sequence[Cells]) -> None:
         with self.hold_sync():
@@ -78,7 +119,7 @@ class TableEditor(anywidget.AnyWidget):
         super().set_state({k: v for k, v in sync_data.items() if not (outdated and k == "rows")})
         if outdated:
             self.send_state("rows")
-        if "pasted" in sync_data and self._on_paste:
+        if "pasted" in sync_data:
             self._on_paste(Paste(self.pasted["text"], self.pasted["row"], self.pasted["key"]))
         self.answered = self.edits
 

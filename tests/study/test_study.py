@@ -7,6 +7,7 @@ import pytest
 
 import hpwidgets as hp
 from hpwidgets.cli import main
+from hpwidgets.study.study import VERSION
 
 FORMAT_1 = Path(__file__).parent / "formats" / "v1.hpstudy"
 NASTY = ["<script>alert(1)</script>", "=1+1", "{{7*7}} $x$", '"><img src=x>', "a\x0bb", "__proto__"]
@@ -26,9 +27,30 @@ class Page(HTMLParser):
         self.text += text
 
 
-def test_format_1_opens_whole():
+def holds(whole, part):
+    if isinstance(part, dict):
+        return all(holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return all(holds(*pair) for pair in zip(whole, part, strict=True))
+    return whole == part
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_every_format_opens_whole(version):
+    path = FORMAT_1.with_name(f"v{version}.hpstudy")
+    stored = json.loads(path.read_bytes())
+    assert stored["version"] == version
+    assert holds(json.loads(hp.Study.load(path).to_json())["study"], stored["study"])
+
+
+def test_format_2_keeps_measured_correlations_and_an_inner_prior():
+    consensus = hp.Study.load(FORMAT_1.with_name("v2.hpstudy")).consensus()
+    assert consensus.model.links.correlation[0, 1] == pytest.approx(0.99 * 0.6)
+    assert consensus.model.prior.flat
+
+
+def test_format_1_gives_its_result():
     study = hp.Study.load(FORMAT_1)
-    assert json.loads(study.to_json())["study"] == json.loads(FORMAT_1.read_bytes())["study"]
     estimates = [
         hp.Estimate("Service", 2000, 0, 4000, 90, half="upper", shared_survey="RDS"),
         hp.Estimate("Object", 2500, confidence=70, se=500, shared_survey="RDS"),

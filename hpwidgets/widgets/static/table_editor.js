@@ -57,7 +57,7 @@ export default {
       input.dataset.key = column.key;
       if (tag === "textarea") input.rows = 1;
       if (tag === "input") input.inputMode = "decimal";
-      for (const choice of column.choices) input.append(new Option(choice || "both", choice));
+      for (const choice of column.choices) input.append(new Option(choice || column.blank, choice));
       input.oninput = () => edit(line.index, { [column.key]: input.value }, { typing: true });
       input.onchange = () => timer !== null && send();
       input.onkeydown = (event) => {

@@ -39,11 +39,16 @@ _ESTIMATE_LOOKS: dict[str, dict[str, Any]] = {
         "hint": "Take the uncertainty from one half of the interval",
         "kind": "choice",
         "choices": ("", "upper", "lower"),
+        "blank": "both",
         "optional": True,
     },
     "shared_survey": {
         "hint": "Give the same name to estimates that come from one survey",
         "kind": "text",
+        "optional": True,
+    },
+    "prior_median": {
+        "hint": "Of an SS-PSE, so that its prior does not count twice",
         "optional": True,
     },
 }
@@ -64,7 +69,11 @@ _SETTING_COLUMNS = [
 
 
 def _typed(holder: object, figures: Any, percent: bool) -> Cells:
-    return {k: as_typed(cell, percent=percent and k in figures) for k, cell in vars(holder).items()}
+    """Loadings have no column, and travel with their row as they are."""
+    return {
+        key: cell if key == "loadings" else as_typed(cell, percent=percent and key in figures)
+        for key, cell in vars(holder).items()
+    }
 
 
 class Inputs(widgets.VBox):
@@ -79,7 +88,7 @@ class Inputs(widgets.VBox):
         quantities = [(scale.quantity, name) for name, scale in SCALES.items()]
         self.scale = widgets.Dropdown(options=quantities, description="Quantity")
         self.scale.layout.width, self.scale.style.description_width = "210px", "auto"
-        self.estimates = TableEditor("Estimates", ESTIMATE_COLUMNS, on_paste)
+        self.estimates = TableEditor("Estimates", ESTIMATE_COLUMNS, on_paste, growable=True)
         self.prior = TableEditor("Prior", _PRIOR_COLUMNS)
         self.settings = TableEditor("Settings", _SETTING_COLUMNS)
         self.prior_summary = Blocks()
@@ -106,7 +115,8 @@ class Inputs(widgets.VBox):
                     "Model settings",
                     "These seldom need changing. The tau multiplier is the bias expected beyond "
                     "the scores (0.1 in the paper). The correlation applies only to estimates "
-                    "that name the same shared survey; 0.5 is a guess, so try others.",
+                    "that name the same shared survey; 0.5 is a guess, so try others. "
+                    "Multipliers from the survey app bring their own.",
                 ),
                 self.settings,
             ]
