@@ -13,6 +13,7 @@ from .methods.grammars.fit import GrammarFit as GrammarFit
 from .methods.grammars.fit import fit_grammar as fit_grammar
 from .methods.grammars.forest import Forest as Forest
 from .methods.grammars.grammar import parse_grammar as parse_grammar
+from .methods.grammars.hidden import hidden_structure as hidden_structure
 from .methods.grammars.model import recruitment_model as recruitment_model
 from .methods.grammars.planning import plan_recruitment as plan_recruitment
 from .methods.grammars.planning import tree_sizes as tree_sizes
@@ -34,7 +35,14 @@ from .methods.multiplicity.regression import multiplicity_regression as multipli
 from .methods.multiplicity.residuals import residual_checks as residual_checks
 from .methods.multiplicity.sensitivity import multiplicity_sensitivity as multiplicity_sensitivity
 from .methods.multiplicity.total import Total as Total
+from .methods.rds.diagnostics import rds_diagnostics as rds_diagnostics
+from .methods.rds.estimates import rds_estimate as rds_estimate
+from .methods.rds.estimates import rds_weights as rds_weights
+from .methods.rds.multiplier import multiplier as multiplier
+from .methods.rds.planning import plan_multiplier as plan_multiplier
+from .methods.rds.population import simulate_population as simulate_population
 from .methods.rds.read import read_rds as read_rds
+from .methods.rds.sspse.estimate import sspse as sspse
 from .methods.rds.survey import Survey as Survey
 from .methods.triangulation.consensus import Consensus as Consensus
 from .methods.triangulation.consensus import triangulate as triangulate
@@ -47,6 +55,8 @@ from .methods.triangulation.what_if import tau_sensitivity as tau_sensitivity
 from .study.study import Study as Study
 from .widgets.multiplicity.panel import MultiplicityPanel as MultiplicityPanel
 from .widgets.multiplicity.repeated import RepeatedSamples as RepeatedSamples
+from .widgets.rds.panel import SurveyPanel as SurveyPanel
+from .widgets.rds.prior import PriorSlider as PriorSlider
 from .widgets.recruitment.explorer import RecruitmentExplorer as RecruitmentExplorer
 from .widgets.recruitment.planner import SeedPlanner as SeedPlanner
 from .widgets.triangulation.panel import TriangulationPanel as TriangulationPanel

@@ -6,19 +6,30 @@ from math import isfinite
 
 import altair as alt
 
-from hpwidgets.charts.figure import FONT_SIZE, PALETTE, WITHOUT_NUMBER, Chart, Figure, Row, numbered
+from hpwidgets.charts.figure import (
+    FONT_SIZE,
+    PALETTE,
+    TEXT,
+    WITHOUT_NUMBER,
+    Chart,
+    Figure,
+    Row,
+    numbered,
+)
 from hpwidgets.core.errors import printable
+from hpwidgets.core.rounding import figure
 
 SOLID, DASHED = (1, 0), (5, 4)
 
 
 @dataclass(frozen=True)
 class Axes:
-    """The x values are whole numbers, and the y values are shares."""
+    """The x values are whole numbers, and the y values `shares` unless it says not."""
 
     x_title: str
     y_title: str
     log_x: bool = False
+    shares: bool = True
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,6 @@ class Series:
 def _design(options: tuple[Axes, tuple[tuple[int, bool], ...]]) -> Chart:
     """With each series' colour, and whether it is dashed."""
     axes, looks = options
-    text = {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE, "titleFontWeight": "normal"}
     legend = alt.Legend(
         title=None,
         orient="top",
@@ -45,14 +55,18 @@ def _design(options: tuple[Axes, tuple[tuple[int, bool], ...]]) -> Chart:
         symbolSize=500,
     )
     x_axis = {"title": axes.x_title, "format": ",d", "tickMinStep": 1, "labelOverlap": "greedy"}
-    x_axis |= {"values": [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]} if axes.log_x else {}
+    x_axis |= (
+        {"values": [s * 10**power for power in range(10) for s in (1, 2, 5)]} if axes.log_x else {}
+    )
     base = alt.Chart().encode(
         alt.X(
             "x:Q",
             scale=alt.Scale(type="log" if axes.log_x else "linear", nice=False, zero=False),
-            axis=x_axis | text | {"grid": False},
+            axis=x_axis | TEXT | {"grid": False},
         ),
-        alt.Y("y:Q", axis={"title": axes.y_title, "format": ".0%"} | text),
+        alt.Y(
+            "y:Q", axis={"title": axes.y_title, "format": ".3~p" if axes.shares else ",.8~r"} | TEXT
+        ).scale(zero=axes.shares),
     )
     colours = alt.Scale(range=[PALETTE[colour % len(PALETTE)] for colour, _ in looks])
     dashes = alt.Scale(range=[list(DASHED if dashed else SOLID) for _, dashed in looks])
@@ -67,7 +81,7 @@ def _design(options: tuple[Axes, tuple[tuple[int, bool], ...]]) -> Chart:
     )
 
 
-def curve_figure(title: str, axes: Axes, series: Iterable[Series]) -> Figure:
+def curve_figure(title: str, axes: Axes, series: Iterable[Series], warning: str = "") -> Figure:
     drawn = [
         (one, points)
         for one in series
@@ -78,9 +92,11 @@ def curve_figure(title: str, axes: Axes, series: Iterable[Series]) -> Figure:
             "series": numbered(position, one.name),
             "x": float(x),
             "y": float(y),
-            "text": f"{printable(one.name)}: {y:.1%} at {x:,.0f}",
+            "text": f"{printable(one.name)}: {figure(y, percent=axes.shares)} at {x:,.0f}",
         }
         for position, (one, points) in enumerate(drawn)
         for x, y in points
     ]
-    return Figure(title, _design, (axes, tuple((s.colour, s.dashed) for s, _ in drawn)), rows)
+    return Figure(
+        title, _design, (axes, tuple((s.colour, s.dashed) for s, _ in drawn)), rows, warning
+    )

@@ -19,6 +19,11 @@ DATASET = "rows"
 INK, GREY, ORANGE, BLUE, GREEN = "#222222", "#767676", "#D55E00", "#0072B2", "#009E73"
 PALETTE = (BLUE, ORANGE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY, INK)
 FONT_SIZE = 12
+TEXT: dict[str, Any] = {
+    "labelFontSize": FONT_SIZE,
+    "titleFontSize": FONT_SIZE,
+    "titleFontWeight": "normal",
+}
 WITHOUT_NUMBER = "slice(datum.value, indexof(datum.value, ' ') + 1)"
 
 

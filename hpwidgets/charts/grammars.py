@@ -16,13 +16,12 @@ from hpwidgets.charts.figure import (
     Figure,
     numbered,
 )
-from hpwidgets.charts.intervals import Line, interval_figure
+from hpwidgets.charts.intervals import MOST_LINES, Line, interval_figure
 from hpwidgets.methods.grammars.compare import Comparison
 from hpwidgets.methods.grammars.fit import GrammarFit, Intervals
 from hpwidgets.methods.grammars.planning import Plan, TreeSizes
 from hpwidgets.methods.grammars.projection import Projection
 
-MOST_LINES = 60
 _OBSERVED = PALETTE.index(INK)
 
 

@@ -26,6 +26,7 @@ from hpwidgets.core.errors import printable
 from hpwidgets.core.rounding import with_interval
 from hpwidgets.core.scales import SCALES, ScaleName
 
+MOST_LINES = 60
 _LOOKS = {
     "prior": (GREEN, "triangle-up"),
     "study": (INK, "square"),

@@ -5,8 +5,8 @@ from math import nan
 import altair as alt
 import numpy as np
 
-from hpwidgets.charts.figure import BLUE, FONT_SIZE, INK, ORANGE, Chart, Figure, Row, of_kind
-from hpwidgets.charts.intervals import Line, interval_figure
+from hpwidgets.charts.figure import BLUE, FONT_SIZE, INK, ORANGE, TEXT, Chart, Figure, Row, of_kind
+from hpwidgets.charts.intervals import MOST_LINES, Line, interval_figure
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, printable
 from hpwidgets.core.rounding import figure
@@ -14,12 +14,10 @@ from hpwidgets.methods.multiplicity.regression import MultiplicityRegression
 from hpwidgets.methods.multiplicity.total import Totals
 
 MOST_POINTS = 2000
-MOST_LINES = 60
 POINTS_WARNING = (
     "Each point of this chart is one sampled unit. It has no id, but someone who knows a unit's "
     "covariates may recognise it, and so learn what it reported."
 )
-_TEXT = {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE, "titleFontWeight": "normal"}
 _W = "People a unit accounts for (w)"
 
 
@@ -40,8 +38,8 @@ def totals(result: Totals) -> Figure:
 
 
 def _scatter_design(titles: tuple[str, str]) -> Chart:
-    x = alt.X("x:Q", axis={"title": titles[0], "grid": False} | _TEXT)
-    y = alt.Y("y:Q", axis={"title": titles[1], "gridColor": "#ececec"} | _TEXT)
+    x = alt.X("x:Q", axis={"title": titles[0], "grid": False} | TEXT)
+    y = alt.Y("y:Q", axis={"title": titles[1], "gridColor": "#ececec"} | TEXT)
     return alt.layer(
         of_kind("band").mark_area(color=ORANGE, opacity=0.18, aria=False).encode(x, y, y2="top:Q"),
         of_kind("line").mark_line(color=ORANGE, strokeWidth=2, aria=False).encode(x, y),
@@ -93,8 +91,8 @@ def residuals(fit: MultiplicityRegression) -> Figure:
 
 
 def _histogram_design(_: None) -> Chart:
-    x = alt.X("x:Q", axis={"title": "Estimate", "grid": False} | _TEXT).scale(nice=False)
-    y = alt.Y("y:Q", axis={"title": "Share of samples", "format": ".0%"} | _TEXT)
+    x = alt.X("x:Q", axis={"title": "Estimate", "grid": False} | TEXT).scale(nice=False)
+    y = alt.Y("y:Q", axis={"title": "Share of samples", "format": ".0%"} | TEXT)
     truth = of_kind("truth")
     return alt.layer(
         of_kind("bar")

@@ -8,6 +8,7 @@ import altair as alt
 
 from hpwidgets.charts.figure import Chart, Figure
 from hpwidgets.core.errors import InputError, listed, quoted
+from hpwidgets.core.estimate import Estimate
 
 # By the result's type: each kind of chart, the default first. They are named and not imported,
 # so that one method's chart does not load every other method.
@@ -18,6 +19,17 @@ _CHARTS: Mapping[str, Mapping[str, str]] = {
     "Distribution": {"density": "triangulation.prior_density"},
     "Totals": {"forest": "multiplicity.totals"},
     "MultiplicityRegression": {"line": "multiplicity.line", "residuals": "multiplicity.residuals"},
+    "RdsEstimates": {"forest": "rds.estimates"},
+    "Diagnostics": {
+        kind: f"rds.{kind}"
+        for kind in ("convergence", "bottleneck", "waves", "seeds", "dates", "degrees")
+    },
+    "SsPse": {
+        "density": "rds.prior_and_posterior",
+        "sensitivity": "rds.sensitivity",
+        "order": "rds.order",
+    },
+    "Estimate": {"forest": "sizes.forest"},
     "Forest": {"trees": "trees.forest_figure"},
     "Decoding": {"trees": "trees.forest_figure"},
     "GrammarFit": {"recruits": "grammars.recruit_counts"},
@@ -27,25 +39,27 @@ _CHARTS: Mapping[str, Mapping[str, str]] = {
     "TreeSizes": {"sizes": "grammars.tree_sizes"},
     "Plan": {"seeds": "grammars.chance_by_seeds", "waves": "grammars.chance_by_waves"},
 }
-_COMPARABLE = ("TreeSizes", "Plan")
+_COMPARABLE = ("TreeSizes", "Plan", "Estimate")
 
 
 def plot(result: object, kind: str | None = None, *, tree: int | None = None) -> Chart:
-    """An Altair chart of a result, or of a list of plans or of tree sizes.
+    """An Altair chart of a result, or of a list of estimates, plans or tree sizes.
 
-    `kind` is "forest" or "density" for a consensus, "seeds" or "waves" for a plan, and "line" or
-    "residuals" for a regression. `tree` picks one tree of a forest, counting from 1, and draws it
+    `kind` chooses among a result's charts, such as "forest" or "density" for a consensus; a wrong
+    one is answered with the list. `tree` picks one tree of a forest, counting from 1, and draws it
     below its string.
 
     Altair's default renderer loads its scripts from the internet, so it is replaced by the
     "svg" one, which works offline. A renderer that you enabled yourself is left alone.
     """
     results: Sequence[Any] = result if isinstance(result, list | tuple) and result else [result]
-    name = type(results[0]).__name__
+    name, names = type(results[0]).__name__, {type(r).__name__ for r in results}
     alone = len(results) == 1
-    if name not in _CHARTS or not (
-        alone or {type(r).__name__ for r in results} <= {name} & {*_COMPARABLE}
+    if all(isinstance(r, Estimate) and r.estimate > 0 for r in results) and not (
+        alone and name in _CHARTS
     ):
+        name, names = "Estimate", {"Estimate"}
+    if name not in _CHARTS or not (alone or names <= {name} & {*_COMPARABLE}):
         raise InputError(
             f"A {type(result).__name__} has no chart. Plot a result, such as that of triangulate, "
             "prior.distribution() or encode."

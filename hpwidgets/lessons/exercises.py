@@ -1,10 +1,10 @@
 """`check`: marks the exercises of every lesson."""
 
 from hpwidgets.core.errors import listed, quoted
-from hpwidgets.lessons import grammars, multiplicity, triangulation
+from hpwidgets.lessons import grammars, multiplicity, rds, triangulation
 from hpwidgets.lessons.exercise import Feedback
 
-EXERCISES = multiplicity.EXERCISES | grammars.EXERCISES | triangulation.EXERCISES
+EXERCISES = multiplicity.EXERCISES | grammars.EXERCISES | rds.EXERCISES | triangulation.EXERCISES
 
 
 def check(exercise: str, answer: object) -> Feedback:

@@ -1,10 +1,11 @@
 """The pieces that a page of results is made of, and their HTML."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from hpwidgets.charts.figure import Figure
+from hpwidgets.core.errors import Problem, describe
 from hpwidgets.study.sheets import Sheet
 
 
@@ -13,7 +14,24 @@ class Code:
     text: str
 
 
-Block = str | Code | Sheet | Figure
+@dataclass(frozen=True)
+class Statement:
+    """An answer, in a sentence."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Cautions:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    problems: Sequence[Problem]
+
+
+Block = str | Code | Statement | Cautions | Refusal | Sheet | Figure
 
 
 def block_html(block: Block) -> str:
@@ -22,6 +40,12 @@ def block_html(block: Block) -> str:
             return block.html()
         case Figure():
             return f'<figure role="img" aria-label="{escape(block.title)}">{block.svg()}</figure>'
+        case Statement():
+            return statements_html([block.text])
+        case Cautions():
+            return cautions_html(block.items)
+        case Refusal():
+            return refusal_html(block.problems)
         case Code():
             return f'<pre class="hp-code">{escape(block.text)}</pre>'
     return f'<p class="hp-note">{escape(block)}</p>'
@@ -29,6 +53,12 @@ def block_html(block: Block) -> str:
 
 def statements_html(statements: Iterable[str]) -> str:
     return "".join(f'<p class="hp-statement hp-field">{escape(text)}</p>' for text in statements)
+
+
+def refusal_html(problems: Sequence[Problem], most: int = 8) -> str:
+    lines = describe(tuple(problems), most=most).splitlines()
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    return f'<ul class="hp-refusal" role="alert">{items}</ul>'
 
 
 def cautions_html(cautions: Iterable[object]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from hpwidgets.charts import multiplicity as charts
+from hpwidgets.charts.intervals import MOST_LINES
 from hpwidgets.core.errors import InputError, printable
 from hpwidgets.methods.multiplicity.calibration import ratio_total, regression_total
 from hpwidgets.methods.multiplicity.estimators import (
@@ -75,7 +76,7 @@ def overview_blocks(
     if of != PEOPLE and sample.w(PEOPLE).any():
         ratio = multiplicity_ratio(sample, of)
         blocks.append(_totals_sheet("Among people", "Figure", Totals({ratio.name: ratio})))
-    if 1 < len(sample.design.names) <= charts.MOST_LINES:
+    if 1 < len(sample.design.names) <= MOST_LINES:
         shares = stratum_shares(sample, of)
         blocks += [_totals_sheet("Strata", "Stratum", shares), *shares.cautions]
     return blocks

@@ -18,7 +18,12 @@ class Number:
         finite = value if value is not None and isfinite(value) else None
         return cls(finite, figure(finite, digits, percent=percent))
 
+    @classmethod
+    def whole(cls, value: float) -> "Number":
+        return cls(float(value), f"{value:,.0f}")
 
+
+LIMITS = ("Estimate", "95% from", "95% to")
 Line = Sequence[str | Number]
 
 

@@ -13,7 +13,7 @@ class Lifeline(anywidget.AnyWidget):
     """Fades results while a choice awaits its answer, and says so if the kernel stops answering.
 
     With `on_restore`, the tab also keeps `text`: it comes back after a reload, and can be saved
-    as `file_name` when the kernel is gone.
+    as `file_name` when the kernel is gone. What other apps send goes to `on_handover`.
     """
 
     _esm = asset("lifeline.js")
@@ -22,14 +22,18 @@ class Lifeline(anywidget.AnyWidget):
     text = traitlets.Unicode().tag(sync=True)
 
     def __init__(
-        self, on_restore: Callable[[str], None] | None = None, file_name: str = ""
+        self,
+        on_restore: Callable[[str], None] | None = None,
+        file_name: str = "",
+        on_handover: Callable[[str], None] | None = None,
     ) -> None:
         super().__init__(keeps=on_restore is not None, file_name=file_name)
-        self._on_restore = on_restore
+        self._actions = {"restore": on_restore, "handover": on_handover}
         self.on_msg(self._receive)
 
     def _receive(self, _: Any, message: dict[str, Any], __: Any) -> None:
         if "ping" in message:
             self.send(message)
-        elif self._on_restore:
-            self._on_restore(message["restore"])
+        for kind, action in self._actions.items():
+            if action and kind in message:
+                action(message[kind])

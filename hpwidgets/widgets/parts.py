@@ -7,12 +7,15 @@ from typing import Any
 import ipywidgets as widgets
 
 from hpwidgets.charts.figure import Figure
-from hpwidgets.core.errors import InputError, Problem, describe
-from hpwidgets.study.blocks import Block, block_html
+from hpwidgets.core.errors import InputError, quoted
+from hpwidgets.core.numbers import NumberStyle, why_unread
+from hpwidgets.study.blocks import Block, block_html, refusal_html
 from hpwidgets.study.report import TEMPLATES
 from hpwidgets.widgets.assets import asset
 from hpwidgets.widgets.chart_view import ChartView
 from hpwidgets.widgets.lifeline import Lifeline
+
+SEVERAL = "Hold Ctrl to choose several, or to choose none"
 
 
 def stylesheet() -> widgets.HTML:
@@ -22,6 +25,10 @@ def stylesheet() -> widgets.HTML:
 
 def step(heading: str, help_text: str = "") -> widgets.HTML:
     return widgets.HTML(f"<h2>{escape(heading)}</h2>{block_html(help_text) if help_text else ''}")
+
+
+def note(text: str) -> widgets.HTML:
+    return widgets.HTML(block_html(text))
 
 
 def row(*children: widgets.Widget) -> widgets.HBox:
@@ -41,7 +48,21 @@ def labelled(control: widgets.Widget, label: str, hint: str) -> widgets.Widget:
 
 
 def choice(label: str, hint: str, options: Sequence[tuple[str, Any]] = ()) -> widgets.Widget:
-    return labelled(widgets.Dropdown(options=options), label, hint)
+    control = widgets.Dropdown(options=options)
+    control.index = 0 if options else None  # Or a first value of None would show as no choice.
+    return labelled(control, label, hint)
+
+
+def typed_number(control: widgets.Text, *, whole: bool = False) -> float | None:
+    text = control.value.strip()
+    number = NumberStyle([text], whole=whole).read(text)
+    if isinstance(number, str) and number:
+        raise InputError(f"{quoted(control.description)}: {why_unread(text, '')[0]}")
+    return None if isinstance(number, str) else number
+
+
+def number_box(label: str, hint: str) -> widgets.Text:
+    return labelled(widgets.Text(continuous_update=False), label, hint)
 
 
 def tabs(names: Iterable[str]) -> widgets.ToggleButtons:
@@ -64,10 +85,14 @@ class Quiet:
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
 
+    @property
+    def active(self) -> bool:
+        return self._depth > 0
+
     def on_change(
         self, control: widgets.Widget, action: Callable[[], None], name: str = "value"
     ) -> None:
-        control.observe(lambda _: None if self._depth else action(), name)
+        control.observe(lambda _: None if self.active else action(), name)
 
     def offer(
         self, control: widgets.Widget, options: Sequence[tuple[str, Any]], *, keep: bool = False
@@ -82,12 +107,6 @@ class Quiet:
 
 def set_visible(widget: widgets.DOMWidget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
-
-
-def refusal_html(problems: Sequence[Problem], most: int = 8) -> str:
-    lines = describe(tuple(problems), most=most).splitlines()
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-    return f'<ul class="hp-refusal" role="alert">{items}</ul>'
 
 
 class Notice(widgets.HTML):

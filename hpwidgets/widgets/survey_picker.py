@@ -13,9 +13,9 @@ from hpwidgets.core.table import Source, Table
 from hpwidgets.methods.rds.columns import LABELS, Named, guess_columns
 from hpwidgets.methods.rds.read import survey_in, survey_table
 from hpwidgets.methods.rds.survey import Survey
-from hpwidgets.study.blocks import cautions_html
+from hpwidgets.study.blocks import cautions_html, refusal_html
 from hpwidgets.widgets.files import FilePicker
-from hpwidgets.widgets.parts import Quiet, choice, folded, labelled, refusal_html, row, set_visible
+from hpwidgets.widgets.parts import Quiet, choice, folded, labelled, row, set_visible
 
 _ROLE_LABELS = {
     "id": "Id",
@@ -140,7 +140,8 @@ class SurveyPicker(widgets.VBox):
 
     def _select(self) -> None:
         whole, site = self._whole, self.site.value
-        self.survey = (
-            whole if whole is None or site is None else whole.where(whole.columns["site"][0], site)
-        )
+        if whole is None or site is None:
+            self.survey = whole and whole.as_one_network()
+        else:
+            self.survey = whole.where(whole.columns["site"][0], site)
         self._on_change()

@@ -39,8 +39,15 @@ class Task(widgets.HBox):
         return self._current is not None
 
     def start(
-        self, label: str, work: Callable[[Progress], Any], done: Callable[[Any], None]
+        self,
+        label: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], None],
+        patience: float = 0,
+        on_slow: Callable[[], None] = lambda: None,
     ) -> None:
+        """The bar appears, and `on_slow` is called, if the job outlasts `patience` seconds."""
+
         def progress(so_far: float, total: float) -> None:
             if self._current is not thread:
                 raise _Stopped
@@ -64,8 +71,12 @@ class Task(widgets.HBox):
         with self.lock:
             self._current = thread
             self._label.value, self._bar.value = escape(label), 0
-            set_visible(self, True)
             thread.start()
+        thread.join(patience)
+        with self.lock:
+            if self._current is thread:
+                set_visible(self, True)
+                on_slow()
 
     def stop(self) -> None:
         with self.lock:
@@ -88,4 +99,7 @@ class Task(widgets.HBox):
 
 
 def _unexpected(error: Exception) -> InputError:
-    return InputError(f"This could not be computed ({type(error).__name__}). Try a simpler model.")
+    return InputError(
+        f"This could not be computed ({type(error).__name__}). Check the inputs, or try simpler "
+        "ones."
+    )

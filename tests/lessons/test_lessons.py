@@ -51,6 +51,29 @@ assert (tests.drop("dealer")["homophily P"] < 0.05).all()
 assert stalled.log_likelihood < site["M2C"].log_likelihood + 1 < site["M2x2L"].log_likelihood - 50
 assert (latent.loc["site", "M2x2L"] > 10) and len(set(summary["kind"])) == 3
 """,
+    "04_rds_estimation.ipynb": """
+assert people["hiv"].mean() > 0.25 and abs(rds2 - 0.2) < 0.02
+assert np.allclose([rds1, rds2, ss], compared.loc[["rds1", "rds2", "ss"], "estimate"])
+assert np.ptp(compared["estimate"].drop("mean")) < 0.02
+assert 1.3 < result.table.loc[1, "design_effect"] < 2
+assert widths["binomial"] < widths["gile"] < widths["tree"] / 1.3
+assert "has settled" in checks.statements["Convergence"] and checks.bottleneck_p > 0.05
+assert abs(trouble.loc["as assumed", "average"] - 0.2) < 0.015
+assert trouble["covered"].iloc[0] > 0.88 and trouble["covered"].iloc[1] < 0.5
+assert trouble.loc["divided, seeds from one side", "average"] > 0.35
+assert moved > 0.05
+""",
+    "05_multipliers_and_sspse.ipynb": """
+assert np.isclose(by_hand, hp.multiplier(450, survey, "got_object", method="rds2").estimate)
+assert all(m.lower < 3000 < m.upper for m in multipliers)
+assert np.corrcoef([m.loadings for m in multipliers])[1, 2] > 0.2
+assert falls["large share"] > 2 * falls["small share"]
+assert "add little" in size.verdict and "weigh more" in village_size.verdict
+assert village_size.lower < 500 < village_size.upper
+assert abs(np.log(once.estimate / 3000)) < abs(np.log(twice.estimate / 3000))
+assert twice.upper / twice.lower < once.upper / once.lower and "count twice" in once.cautions[0]
+assert favoured.upper < 3000 and plan.sample_size == 492
+""",
     "09_triangulation.ipynb": """
 assert missed >= 3 and sigma[1] < np.median(sigma)
 assert np.allclose(by_hand, [consensus.estimate, consensus.lower, consensus.upper], rtol=0.005)

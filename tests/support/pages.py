@@ -31,3 +31,13 @@ def opened(page, server, name):
     page.get_by_role("link", name=name).click()
     expect(page.locator(CHART).first).to_be_in_viewport(ratio=0.95, timeout=120_000)
     return page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def type_in(page, label, value):
+    box = page.get_by_label(label, exact=True).locator("visible=true").first
+    box.fill(str(value))
+    box.press("Enter")

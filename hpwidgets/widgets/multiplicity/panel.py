@@ -21,26 +21,27 @@ from hpwidgets.methods.multiplicity.sample import MultiplicitySample
 from hpwidgets.methods.multiplicity.sensitivity import multiplicity_sensitivity
 from hpwidgets.methods.multiplicity.total import Total, Totals
 from hpwidgets.study import multiplicity as pages
-from hpwidgets.study.blocks import Block, block_html, cautions_html, statements_html
+from hpwidgets.study.blocks import Block, block_html, cautions_html, refusal_html, statements_html
 from hpwidgets.study.sheets import Sheet
 from hpwidgets.widgets.files import Download
-from hpwidgets.widgets.multiplicity.tables_input import TablesInput, number_box, typed_number
+from hpwidgets.widgets.multiplicity.tables_input import TablesInput
 from hpwidgets.widgets.parts import (
+    SEVERAL,
     Blocks,
     Notice,
     Quiet,
     TwoColumns,
     choice,
     labelled,
-    refusal_html,
+    number_box,
     row,
     set_visible,
     step,
     tabs,
+    typed_number,
 )
 
 _SIMULATED = "These clinics and their 900 patients are simulated. Upload your own tables."
-_SEVERAL = "Hold Ctrl to choose several, or to choose none"
 
 
 class MultiplicityPanel(TwoColumns):
@@ -68,8 +69,8 @@ class MultiplicityPanel(TwoColumns):
 
         self.input = TablesInput(self._tables_changed, self._new_survey, self.notice.refuse)
         self.of = choice("Count", "All people, a subgroup, or a column to add up")
-        self.covariates = labelled(widgets.SelectMultiple(rows=4), "Covariates", _SEVERAL)
-        self.categories = labelled(widgets.SelectMultiple(rows=2), "Codes, not amounts", _SEVERAL)
+        self.covariates = labelled(widgets.SelectMultiple(rows=4), "Covariates", SEVERAL)
+        self.categories = labelled(widgets.SelectMultiple(rows=2), "Codes, not amounts", SEVERAL)
         self.frame_totals: dict[str, widgets.Text] = {}
         self._frame_totals = widgets.VBox()
         self.estimator = choice(

@@ -6,9 +6,8 @@ from html import escape
 
 import ipywidgets as widgets
 
-from hpwidgets.core.errors import InputError, quoted
+from hpwidgets.core.errors import InputError
 from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
-from hpwidgets.core.numbers import NumberStyle, why_unread
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.table import Source
 from hpwidgets.methods.multiplicity.read import TABLES, read_multiplicity
@@ -16,7 +15,17 @@ from hpwidgets.methods.multiplicity.sample import MultiplicitySample
 from hpwidgets.methods.multiplicity.sheet import ROLES, Sheet, read_sheet
 from hpwidgets.study.blocks import block_html, cautions_html
 from hpwidgets.widgets.files import FilePicker
-from hpwidgets.widgets.parts import Quiet, button, choice, folded, labelled, row, set_visible, step
+from hpwidgets.widgets.parts import (
+    Quiet,
+    button,
+    choice,
+    folded,
+    number_box,
+    row,
+    set_visible,
+    step,
+    typed_number,
+)
 
 _TABLES = {
     "units": ("sampled units", "One row for each, also if it reported nobody: unit, covariates"),
@@ -33,18 +42,6 @@ _ROLE_LABELS = {
     "size": "Units in the frame",
     "w": "Summed w",
 }
-
-
-def typed_number(control: widgets.Text, *, whole: bool = False) -> float | None:
-    text = control.value.strip()
-    number = NumberStyle([text], whole=whole).read(text)
-    if isinstance(number, str) and number:
-        raise InputError(f"{quoted(control.description)}: {why_unread(text, '')[0]}")
-    return None if isinstance(number, str) else number
-
-
-def number_box(label: str, hint: str) -> widgets.Text:
-    return labelled(widgets.Text(continuous_update=False), label, hint)
 
 
 class TablesInput(widgets.VBox):

@@ -24,7 +24,7 @@ from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.grammars.grammar import parse_grammar
 from hpwidgets.methods.grammars.planning import plan_recruitment
 from hpwidgets.study import recruitment
-from hpwidgets.study.blocks import Block, block_html, statements_html
+from hpwidgets.study.blocks import Block, block_html, refusal_html, statements_html
 from hpwidgets.study.sheets import Sheet
 from hpwidgets.widgets.files import Download
 from hpwidgets.widgets.parts import (
@@ -35,7 +35,6 @@ from hpwidgets.widgets.parts import (
     button,
     choice,
     folded,
-    refusal_html,
     row,
     set_visible,
     step,

@@ -13,18 +13,9 @@ from hpwidgets.core.rounding import counted
 from hpwidgets.methods.grammars.model import RecruitmentModel, recruitment_model
 from hpwidgets.methods.grammars.planning import Plan, plan_recruitment
 from hpwidgets.study import recruitment
-from hpwidgets.study.blocks import cautions_html, statements_html
+from hpwidgets.study.blocks import cautions_html, refusal_html, statements_html
 from hpwidgets.widgets.files import Download
-from hpwidgets.widgets.parts import (
-    Blocks,
-    Notice,
-    TwoColumns,
-    choice,
-    labelled,
-    refusal_html,
-    set_visible,
-    step,
-)
+from hpwidgets.widgets.parts import Blocks, Notice, TwoColumns, choice, labelled, set_visible, step
 from hpwidgets.widgets.recruitment.goal import Goal
 
 _COUNTS_HINT = "How many people brought in 0, 1, 2, ... recruits; counts or percentages"

@@ -1,11 +1,23 @@
 const BEAT = 2000;
 const BEATS_MISSED = 4;
+const HANDOVER = "hpwidgets handover";
+const HANDOVER_KEEPS = 10 * 60_000;
 
 export default {
   render({ model, el }) {
     const key = `hpwidgets ${location.pathname}`;
     const kept = () => (model.get("keeps") ? sessionStorage.getItem(key) : null);
     if (kept()) model.send({ restore: kept() });
+    // The lock lets one tab take it, if several are open.
+    const take = () =>
+      model.get("keeps") &&
+      navigator.locks.request(HANDOVER, () => {
+        const sent = JSON.parse(localStorage.getItem(HANDOVER));
+        localStorage.removeItem(HANDOVER);
+        if (Date.now() - sent?.time < HANDOVER_KEEPS) model.send({ handover: sent.study });
+      });
+    take();
+    addEventListener("storage", take);
     model.on("change:text", () => {
       // If the new text is over the browser's quota, older work must not come back in its place.
       sessionStorage.removeItem(key);
@@ -54,6 +66,7 @@ export default {
     for (const type of ["change", "click"]) document.addEventListener(type, chosen);
     return () => {
       clearInterval(timer);
+      removeEventListener("storage", take);
       for (const type of ["change", "click"]) document.removeEventListener(type, chosen);
     };
   },

@@ -52,7 +52,9 @@ class TriangulationPanel(widgets.VBox):
         self.notice = Notice()
         self.history = History(lambda: (self.study, self.site.index), self._go_back)
         self.results = Results()
-        self._lifeline = Lifeline(self._restore if remember else None, f"consensus{SUFFIX}")
+        self._lifeline = Lifeline(
+            self._restore if remember else None, f"consensus{SUFFIX}", self.receive
+        )
         refuse = self.notice.refuse
         upload = FilePicker("Upload a table", SUFFIXES, self.open_file, refuse)
         limit = widgets.HTML(f"CSV, Excel, Stata or SPSS, up to {MAX_BYTES // 2**20} MB")
@@ -96,6 +98,15 @@ class TriangulationPanel(widgets.VBox):
         paste = Paste(pasted) if isinstance(pasted, str) else pasted
         try:
             self._replace(**vars(importing.pasted(self.study, self.site.index, **vars(paste))))
+        except InputError as error:
+            self.notice.refuse(error)
+
+    def receive(self, saved: str) -> None:
+        """Add the estimates of a study, given as the text of its file."""
+        try:
+            self._replace(
+                **vars(importing.received(self.study, self.site.index, Study.from_json(saved)))
+            )
         except InputError as error:
             self.notice.refuse(error)
 

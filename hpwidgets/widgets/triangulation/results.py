@@ -3,8 +3,9 @@
 import ipywidgets as widgets
 
 from hpwidgets.study import sections
+from hpwidgets.study.blocks import refusal_html
 from hpwidgets.study.triangulation import Outcome
-from hpwidgets.widgets.parts import Blocks, refusal_html, set_visible, tabs
+from hpwidgets.widgets.parts import Blocks, set_visible, tabs
 
 
 class Results(widgets.VBox):

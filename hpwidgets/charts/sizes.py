@@ -1,0 +1,56 @@
+"""Charts that any method's estimates of a size can use."""
+
+from collections.abc import Mapping
+from math import nan
+
+import numpy as np
+
+from hpwidgets.charts.curves import Axes, Series, curve_figure
+from hpwidgets.charts.figure import Figure
+from hpwidgets.charts.intervals import MOST_LINES, Line, interval_figure
+from hpwidgets.core.arrays import Floats
+from hpwidgets.core.estimate import Estimate
+
+_POINTS = 150
+
+
+def forest(*estimates: Estimate, title: str = "Estimates", reference: float = nan) -> Figure:
+    lines = [
+        Line(
+            e.name,
+            "study" if e.confidence else "unused",
+            e.estimate,
+            e.lower or nan,
+            e.upper or nan,
+        )
+        for e in estimates[:MOST_LINES]
+    ]
+    return interval_figure(title, lines, reference, "log")
+
+
+def densities(title: str, edges: Floats, masses: Mapping[str, Floats]) -> Figure:
+    """From each distribution's mass between the edges. All but the last are dashed."""
+    below = {name: np.append(0, mass.cumsum()) for name, mass in masses.items()}
+    ends = np.array(
+        [np.interp([0.0005, 0.9995], cumulative, edges) for cumulative in below.values()]
+    )
+    grid = np.geomspace(max(ends.min(), 1), ends.max(), _POINTS)
+    heights = {
+        name: np.diff(np.interp(grid, edges, cumulative)) for name, cumulative in below.items()
+    }
+    tallest = max(height.max() for height in heights.values())
+    series = [
+        Series(
+            name,
+            np.sqrt(grid[1:] * grid[:-1]),
+            height / tallest,
+            len(heights) - n,
+            n + 1 < len(heights),
+        )
+        for n, (name, height) in enumerate(heights.items())
+    ]
+    return curve_figure(
+        title,
+        Axes("Population size (log scale)", "Density, as a share of the peak", log_x=True),
+        series,
+    )

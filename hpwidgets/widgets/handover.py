@@ -1,0 +1,56 @@
+"""A method's estimates, on their way to a consensus."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import anywidget
+import ipywidgets as widgets
+
+from hpwidgets.core.errors import InputError
+from hpwidgets.core.estimate import Estimate
+from hpwidgets.core.rounding import rounded
+from hpwidgets.study.study import SUFFIX, Study
+from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.files import Download
+from hpwidgets.widgets.parts import Notice
+
+
+class _Send(anywidget.AnyWidget):
+    _esm = asset("handover.js")
+
+
+class Handover(widgets.HBox):
+    """Sends what `estimates` returns to the triangulation app in this browser, or saves it."""
+
+    def __init__(self, estimates: Callable[[], Sequence[Estimate]], notice: Notice) -> None:
+        self._estimates, self._notice, self._button = estimates, notice, _Send()
+        self._button.on_msg(self._answer)
+        download = Download("Download for triangulation", self._file, notice.refuse)
+        super().__init__([self._button.add_class("hp-primary"), download])
+        self.add_class("hp-row")
+
+    def study(self) -> Study:
+        """In figures short enough for the cells of a table."""
+        return Study.of(
+            replace(
+                e,
+                estimate=rounded(e.estimate, 4),
+                lower=e.lower and rounded(e.lower, 4),
+                upper=e.upper and rounded(e.upper, 4),
+            )
+            for e in self._estimates()
+        )
+
+    def _file(self) -> tuple[str, bytes]:
+        return f"estimates{SUFFIX}", self.study().to_json().encode()
+
+    def _answer(self, _: Any, request: str, __: Any) -> None:
+        text = ""
+        try:
+            text = self.study().to_json(indent=None)
+            self._notice.say("")
+        except InputError as error:
+            self._notice.refuse(error)
+        finally:
+            self._button.send({"request": request, "study": text})

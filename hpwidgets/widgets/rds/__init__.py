@@ -1,0 +1,1 @@
+"""The survey analysis app."""
