@@ -95,7 +95,7 @@ def interval_figure(
     """With a `reference` of None these are probabilities, from 0 to 1. NaN draws no line."""
     holds = SCALES[scale].holds
     drawn = [v for line in lines for v in (line.estimate, line.lower, line.upper) if holds(v)]
-    drawn += [0, 1] * (reference is None)
+    drawn += [0, 1] * (reference is None or not drawn)
     ends = np.array([min(drawn), max(drawn)])
     along = np.log(ends) if scale == "log" else ends
     along = along + np.array([-0.04, 0.04]) * np.ptp(along)

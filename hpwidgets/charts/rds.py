@@ -49,13 +49,13 @@ def _running(title: str, x_title: str, found: Diagnostics, curves: dict[str, Flo
 
 def convergence(found: Diagnostics) -> Figure:
     return _running(
-        "Convergence", "People interviewed", found, {"Estimate so far": found.convergence}
+        "Convergence", "People who answered", found, {"Estimate so far": found.convergence}
     )
 
 
 def bottleneck(found: Diagnostics) -> Figure:
     curves = {f"Tree {tree}": curve for tree, curve in found.bottleneck.items()}
-    return _running("Bottlenecks", "People interviewed in the tree", found, curves)
+    return _running("Bottlenecks", "People in the tree who answered", found, curves)
 
 
 def waves(found: Diagnostics) -> Figure:

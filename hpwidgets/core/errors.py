@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
+import numpy as np
+
+from hpwidgets.core.arrays import Floats
+
 
 @dataclass(frozen=True)
 class Fix:
@@ -55,6 +59,13 @@ def check_whole(value: object, what: str, least: int, most: int) -> None:
 def check_between(value: object, what: str, least: float, most: float) -> None:
     if isinstance(value, bool) or not (isinstance(value, Real) and least <= float(value) <= most):
         raise InputError(f"{what} must be a number from {least:,.10g} to {most:,.10g}.")
+
+
+def checked_probabilities(probability: object) -> Floats:
+    given = np.asarray(probability)
+    if given.dtype.kind not in "fiu" or not ((given > 0) & (given < 1)).all():
+        raise InputError("A quantile needs a probability between 0 and 1, such as 0.25.")
+    return given.astype(float)
 
 
 def check_choice(value: object, options: Collection[str], what: str) -> None:

@@ -20,3 +20,8 @@ def data_path(name: str) -> Path:
     if name not in available:
         raise InputError(f"There is no example {quoted(name)}. Choose from {listed(available)}.")
     return DATA / name
+
+
+def is_example(name: str) -> bool:
+    """Whether a file of this name is one of the simulated examples."""
+    return name.endswith("_simulated.csv") and name in {path.name for path in DATA.iterdir()}

@@ -37,42 +37,6 @@ def uploaded(study: Study, index: int, source: Source, name: str) -> Imported:
     return _merged(study, index, _read_sites(source, _scale(study, index)), name, append=False)
 
 
-def received(study: Study, index: int, incoming: Study) -> Imported:
-    """Another app's estimates join the site's. One of the same name and survey is renewed."""
-    own = without_example(study)
-    work, new = own.sites[index].triangulation, incoming.sites[0].triangulation
-    if work.scale != new.scale and work.estimates:
-        raise InputError(
-            "Estimates of a population size were sent here, but this table holds another quantity. "
-            "Save this work, start empty, and send them again."
-        )
-    surveys = {row.shared_survey for row in new.estimates}
-    # Loadings line up only with those that came with them.
-    rows = [
-        replace(row, loadings=()) if row.shared_survey in surveys else row for row in work.estimates
-    ]
-    places = {(row.name, row.shared_survey): place for place, row in enumerate(rows)}
-    for row in new.estimates:
-        if (place := places.pop((row.name, row.shared_survey), None)) is None:
-            rows.append(row)
-        elif row.confidence and rows[place].confidence:
-            rows[place] = replace(
-                row, confidence=rows[place].confidence, rationale=rows[place].rationale
-            )
-        else:
-            rows[place] = row
-    added = len(rows) - len(work.estimates)
-    renewed = f", and renewed {len(new.estimates) - added}" * (added < len(new.estimates))
-    after = own.with_work(
-        index, replace(work if work.scale == new.scale else new, estimates=tuple(rows))
-    )
-    lead = (
-        f"Added {counted(added, 'estimate')} from another app{renewed}. Score each, and give the "
-        "reason."
-    )
-    return Imported(after, index, _told(lead, study, after, index, index))
-
-
 def pasted(study: Study, index: int, text: str, row: int | None, key: str) -> Imported:
     """Text pasted at the cell (`row`, `key`), or with no `row` in place of the table."""
     own = without_example(study)
@@ -103,7 +67,7 @@ def pasted(study: Study, index: int, text: str, row: int | None, key: str) -> Im
     filled = replace(_filled_in(work, cells, first), scale=scale)
     after = own.with_work(index, filled)
     return Imported(
-        after, index, _told(f"Pasted {counted(len(cells), 'row')}.", study, after, index, index)
+        after, index, told(f"Pasted {counted(len(cells), 'row')}.", study, after, index, index)
     )
 
 
@@ -198,7 +162,7 @@ def _merged(
         lead += (
             f" It has {len(sites)} sites, each with its own prior and consensus. Choose one above."
         )
-    return Imported(after, shown, _told(lead, before, after, index, shown))
+    return Imported(after, shown, told(lead, before, after, index, shown))
 
 
 def _carried_over(old: Triangulation, new: Triangulation, *, append: bool) -> Triangulation:
@@ -221,7 +185,7 @@ def _carried_over(old: Triangulation, new: Triangulation, *, append: bool) -> Tr
     return replace(old, estimates=tuple(rows))
 
 
-def _told(lead: str, before: Study, after: Study, index: int, shown: int) -> str:
+def told(lead: str, before: Study, after: Study, index: int, shown: int) -> str:
     words, own = [lead], without_example(before)
     if own != before:
         words.append("The example's rows and prior were cleared.")

@@ -9,7 +9,9 @@ import ipywidgets as widgets
 
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import Estimate
+from hpwidgets.core.resources import is_example
 from hpwidgets.core.rounding import rounded
+from hpwidgets.study.receiving import SIMULATED
 from hpwidgets.study.study import SUFFIX, Study
 from hpwidgets.widgets.assets import asset
 from hpwidgets.widgets.files import Download
@@ -23,8 +25,12 @@ class _Send(anywidget.AnyWidget):
 class Handover(widgets.HBox):
     """Sends what `estimates` returns to the triangulation app in this browser, or saves it."""
 
-    def __init__(self, estimates: Callable[[], Sequence[Estimate]], notice: Notice) -> None:
-        self._estimates, self._notice, self._button = estimates, notice, _Send()
+    def __init__(
+        self, estimates: Callable[[], Sequence[Estimate]], source: Callable[[], str], notice: Notice
+    ) -> None:
+        """`source` names the file that they come from."""
+        self._estimates, self._source, self._notice = estimates, source, notice
+        self._button = _Send()
         self._button.on_msg(self._answer)
         download = Download("Download for triangulation", self._file, notice.refuse)
         super().__init__([self._button.add_class("hp-primary"), download])
@@ -32,14 +38,19 @@ class Handover(widgets.HBox):
 
     def study(self) -> Study:
         """In figures short enough for the cells of a table."""
+        source = self._source()
         return Study.of(
-            replace(
-                e,
-                estimate=rounded(e.estimate, 4),
-                lower=e.lower and rounded(e.lower, 4),
-                upper=e.upper and rounded(e.upper, 4),
-            )
-            for e in self._estimates()
+            (
+                replace(
+                    e,
+                    name=e.name + SIMULATED * is_example(source),
+                    estimate=rounded(e.estimate, 4),
+                    lower=e.lower and rounded(e.lower, 4),
+                    upper=e.upper and rounded(e.upper, 4),
+                )
+                for e in self._estimates()
+            ),
+            title=source,
         )
 
     def _file(self) -> tuple[str, bytes]:

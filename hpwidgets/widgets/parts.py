@@ -90,7 +90,7 @@ class Quiet:
         return self._depth > 0
 
     def on_change(
-        self, control: widgets.Widget, action: Callable[[], None], name: str = "value"
+        self, control: widgets.Widget, action: Callable[[], object], name: str = "value"
     ) -> None:
         control.observe(lambda _: None if self.active else action(), name)
 

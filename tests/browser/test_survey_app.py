@@ -31,7 +31,7 @@ def test_from_a_survey_to_three_multipliers_and_their_consensus(page, server, tm
     press(page, "All sizes")
     press(page, "Send to triangulation")
     expect(new.value.locator(".hp-notice")).to_contain_text(
-        "Added 1 estimate from another app, and renewed 3"
+        "Added 1 estimate from town.xlsx, and renewed 3"
     )
     assert len(page.context.pages) == 2
     new.value.close(run_before_unload=True)

@@ -67,7 +67,7 @@ assert moved > 0.05
 assert np.isclose(by_hand, hp.multiplier(450, survey, "got_object", method="rds2").estimate)
 assert all(m.lower < 3000 < m.upper for m in multipliers)
 assert np.corrcoef([m.loadings for m in multipliers])[1, 2] > 0.2
-assert falls["large share"] > 2 * falls["small share"]
+assert falls["village"] > 2 * falls["town"]
 assert "add little" in size.verdict and "weigh more" in village_size.verdict
 assert village_size.lower < 500 < village_size.upper
 assert abs(np.log(once.estimate / 3000)) < abs(np.log(twice.estimate / 3000))

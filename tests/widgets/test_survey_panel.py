@@ -54,6 +54,36 @@ def test_what_was_typed_stays_with_its_own_file(panel):
     assert panel.result.prior_median == 4000
 
 
+def test_a_subgroup_has_its_own_counts_and_its_name_on_the_result(panel):
+    panel.only.value = ("hiv", 1)
+    assert "no interval" in on(panel, "Estimates")
+    assert panel.population.value == "3000"
+    assert "no estimate of size yet" in on(panel, "All sizes")
+    panel.prior.median.value = "600"
+    assert "SS-PSE (hiv = 1)" in on(panel, "SS-PSE")
+    panel.only.index = 0
+    assert len(panel.estimates()) == 4
+    assert panel.prior.median.value == "2500"
+
+
+def test_the_example_and_other_surveys_never_replace_or_join_real_rows_unseen(panel):
+    handover, room = (
+        Handover(panel.estimates, lambda: panel.picker.name, panel.notice),
+        hp.TriangulationPanel(),
+    )
+    room.receive(example := handover.study().to_json())
+    for seed, name in enumerate(("north.csv", "south.csv"), 2):
+        upload(panel, name, seed)
+        panel.prior.median.value = "2000"
+        room.receive(handover.study().to_json())
+    assert "same population" in room.notice.value
+    room.receive(example)
+    assert [e.name for e in room.result.estimates] == ["SS-PSE"] * 2
+    panel.prior.visibility.value = True
+    room.receive(handover.study().to_json())
+    assert [e.confidence for e in room.result.estimates] == [100, 0, 100]
+
+
 def test_a_fault_is_marked_at_its_cell_and_clears_the_result(panel):
     editor = panel.multipliers.editor
     editor._fill_in(Paste("Name\tPeople counted\nOld survey\t1,200\t\t12%\t9%\tmany"))
@@ -79,7 +109,10 @@ def test_weights_download_by_id(panel):
 
 
 def test_estimates_sent_again_renew_their_rows_and_keep_their_scores(panel):
-    handover, room = Handover(panel.estimates, panel.notice), hp.TriangulationPanel()
+    handover, room = (
+        Handover(panel.estimates, lambda: "town.csv", panel.notice),
+        hp.TriangulationPanel(),
+    )
     room.receive(handover.study().to_json())
     assert room.result.upper == pytest.approx(hp.triangulate(panel.estimates()).upper, rel=1e-3)
     table = room.inputs.estimates

@@ -82,6 +82,10 @@ def hidden_structure(
     each of which takes as long as the fit.
     """
     check_whole(replicates, "The number of replicates", 0, MAX_REPLICATES)
+    if isinstance(survey, Survey) and survey.separate_sites and not survey.kept:
+        raise InputError(
+            f"The survey holds several sites: {listed(survey.separate_sites)}. Take one."
+        )
     forest = encode(survey, variable, missing="commonest")
     names = [name.casefold() for name in forest.levels]
     wanted = (

@@ -23,9 +23,9 @@ from hpwidgets.core.table import (
     plain_words,
     read_table,
 )
+from hpwidgets.core.unknown import LOOKS_CODED, far_codes
 
 _NOISE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]|(?<=\d)\.0$")
-_UNKNOWN_CODES = (-9999, -999, -99, -98, -88, -9, -8, 88, 98, 99, 888, 998, 999, 9998, 9999)
 _LARGEST = 1e15
 _STRATUM = "(stratum|strata|strate|estrato)"
 _CODE = r"( (id|code|number|no|name))?"
@@ -206,14 +206,7 @@ class Sheet:
     def answers(self, column: int, if_empty: str) -> Floats:
         """Numbers, none of which is a code such as 99 or -9 that lies far from all the rest."""
         numbers = self.numbers(column, if_empty)
-        if len(numbers) and (numbers.min() in _UNKNOWN_CODES or numbers.max() in _UNKNOWN_CODES):
-            coded = np.isin(numbers, _UNKNOWN_CODES)
-            if (rest := numbers[~coded]).size and rest.min() >= 0:
-                message = (
-                    'This looks like a code for "unknown". Enter the true value or, if this is it, '
-                    "the nearest that is no such code."
-                )
-                self.refuse(coded & ((numbers < 0) | (numbers > 10 * rest.max())), message, column)
+        self.refuse(far_codes(numbers), LOOKS_CODED, column)
         return numbers
 
     def filled_categories(self, column: int, if_empty: str = "Enter it.") -> Categories:

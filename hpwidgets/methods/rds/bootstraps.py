@@ -43,7 +43,8 @@ def tree(sample: Sample) -> Draw:
 
 def broods(sample: Sample) -> Draw:
     """Each recruiter's recruits as one cluster, taken a Poisson number of times."""
-    own = np.where(sample.recruiter < 0, -1 - np.arange(len(sample)), sample.recruiter)
+    by_id = np.array(sample.survey.links.ids)[sample.rows].argsort().argsort()
+    own = np.where(sample.recruiter < 0, -1 - by_id, by_id[sample.recruiter])
     names, brood = np.unique(own, return_inverse=True)
     return lambda rng, count: _repeated(
         sample, rng.poisson(1, (count, len(names))).astype(float)[:, brood]

@@ -150,7 +150,7 @@ class Diagnostics:
     @cached_property
     def differential_activity(self) -> "pd.Series[float]":
         """Each class's mean network size, over that of the rest."""
-        weights = self.estimator.weights * self.outcome.known
+        weights = self.estimator.weights * self.outcome.known * self.sample.kept
         with np.errstate(invalid="ignore"):
             own, rest = (
                 (weights * self.sample.degree) @ side / (weights @ side)
@@ -166,12 +166,12 @@ class Diagnostics:
         )
 
     def _running(self, people: Bools) -> Floats:
-        top, bottom = self._terms[:, people & self.sample.kept].cumsum(1)
+        top, bottom = self._terms[:, people & self.sample.kept & self.outcome.known].cumsum(1)
         return np.asarray(top / np.where(bottom > 0, bottom, nan))
 
     @cached_property
     def convergence(self) -> Floats:
-        """The estimate from the first 1, 2, ... people interviewed, with their final weights."""
+        """The estimate from the first 1, 2, ... people who answered, with their final weights."""
         return self._running(self.sample.kept)
 
     @cached_property
@@ -200,11 +200,12 @@ class Diagnostics:
     @cached_property
     def bottleneck(self) -> Mapping[int, Floats]:
         """The same curve within each of the 8 largest trees of 10 or more, numbered from 1."""
-        largest = np.argsort(-self.by_seed, kind="stable")[:8].tolist()
+        answered = np.bincount(self.tree, self._terms[1] > 0)
+        largest = np.argsort(-answered, kind="stable")[:8].tolist()
         return {
             t + 1: self._running(self.tree == t)
             for t in sorted(largest)
-            if self.by_seed[t] >= SMALLEST_TREE
+            if answered[t] >= SMALLEST_TREE
         }
 
     @cached_property
@@ -265,6 +266,10 @@ def rds_diagnostics(
     rarest = int(np.where(counts >= min(SMALLEST_TREE, counts.max()), counts, np.inf).argmin())
     reported = None
     if ties is not None:
+        if not isinstance(ties, Mapping):
+            raise InputError(
+                'Give ties as a column for each level, such as {0: "knows_0", 1: "knows_1"}.'
+            )
         columns = {
             outcome.column(own): sample.outcome(name, mean=True) for own, name in ties.items()
         }

@@ -23,7 +23,7 @@ from hpwidgets.methods.rds.estimator import (
     checked_population,
     degree_weights,
 )
-from hpwidgets.methods.rds.sample import ORDERS, Level, Sample, sample_of
+from hpwidgets.methods.rds.sample import Level, Sample, sample_of
 from hpwidgets.methods.rds.survey import Survey, level_name
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ class RdsEstimates:
     replicates: int
     seed: int
     by: str | None
+    kept: tuple[str, ...]
     cautions: tuple[str, ...]
     survey_label: str = field(compare=False)
 
@@ -89,16 +90,18 @@ class RdsEstimates:
         keys = ["variable"] * (len({share.variable for share in self.shares}) > 1)
         keys += ["group"] * (self.by is not None) + ["level"]
         columns = ["estimate", "lower", "upper", "se", "design_effect", "n", "of"]
-        return pd.DataFrame(map(vars, self.shares)).set_index(keys)[columns]
+        table = pd.DataFrame(map(vars, self.shares)).set_index(keys)[columns]
+        return table.rename_axis(index={"group": self.by}) if self.by else table
 
     @property
     def description(self) -> str:
         size = f", for a population of {self.population_size:,.0f}" if self.population_size else ""
+        among = f" Among those with {' and '.join(self.kept)}." * bool(self.kept)
         how = f" Intervals are from {INTERVALS[self.interval]}"
         runs = f" ({self.replicates:,} replicates, seed {self.seed})" * (
             self.interval != "binomial"
         )
-        return f"{METHODS[self.method]}{size}." + f"{how}{runs}." * bool(self.replicates)
+        return f"{METHODS[self.method]}{size}.{among}" + f"{how}{runs}." * bool(self.replicates)
 
     def as_estimate(
         self, level: object = None, *, variable: str | None = None, group: object = None
@@ -170,7 +173,7 @@ def rds_estimate(
     check_whole(len(variables), "The number of variables", 1, 1000)
     groups = _groups(reported, by)
     shares: list[Share] = []
-    cautions = [ORDERS[reported.order]] * (method == "hcg" and population is not None)
+    cautions = [reported.order_caution] * (method == "hcg" and population is not None)
     for position, name in enumerate(variables):
         outcome = reported.outcome(str(name), mean=mean)
         sample = reported.with_degrees(missing_degree, raised=raise_degrees, groups=outcome.classes)
@@ -195,6 +198,7 @@ def rds_estimate(
         replicates=replicates,
         seed=seed,
         by=by,
+        kept=survey.kept,
         survey_label=reported.label,
         cautions=tuple(filter(None, dict.fromkeys(cautions))),
     )

@@ -1,7 +1,9 @@
 """Service, unique-object and event multipliers: a count over the share of people that it holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import exp, hypot, isnan, log
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,15 +17,16 @@ from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates
 from hpwidgets.core.rounding import counted, figure, with_interval
 from hpwidgets.core.scales import Z_95
 from hpwidgets.core.table import plain_words
+from hpwidgets.core.unknown import means_unknown
 from hpwidgets.methods.rds.estimates import REPLICATES, checked_interval, heavy_weight, shares_in
 from hpwidgets.methods.rds.estimator import LARGEST_SIZE, Estimator
-from hpwidgets.methods.rds.sample import Outcome, Sample, sample_of
+from hpwidgets.methods.rds.sample import Level, Outcome, Sample, sample_of
 from hpwidgets.methods.rds.survey import Survey
 
 FEW_SAID_YES = 20
 DESIGN_EFFECT = 2
 BIAS = (
-    "The interval covers chance alone. If those who were counted were also easier to survey, the "
+    "The interval allows for no bias. If those who were counted were also easier to survey, the "
     "estimate is too low."
 )
 
@@ -66,9 +69,10 @@ def multiplier(
 ) -> Multiplier:
     """A population's size, from the `count` who used a service, got an object or met at an event.
 
-    Their share of the population comes from the survey's `variable`, in which `level` means yes;
-    or it is a `proportion`, with its limits or with its survey's `sample_size`. `count_se` is the
-    count's standard error, if it is not exact. The other options are those of `rds_estimate`.
+    Their share of the population comes from the survey's `variable`, in which `level` (one or
+    several) means yes; or it is a `proportion`, with its limits or with its survey's
+    `sample_size`. `count_se` is the count's standard error, if it is not exact. The other options
+    are those of `rds_estimate`.
 
     An estimate that cannot be right comes with a score of 0, so that a consensus leaves it out.
 
@@ -88,7 +92,7 @@ def multiplier(
     interval = checked_interval(method, interval)
     check_replicates(replicates, seed)
     sample = sample_of(survey)
-    answers = _yes_or_no(sample, str(variable), level)
+    answers, cautions = _yes_or_no(sample, str(variable), level)
     sample = sample.with_degrees(missing_degree, raised=raise_degrees, groups=answers.classes)
     no, yes = answers.values[sample.kept].sum(0).astype(int).tolist()
     _check_answers(answers.name, yes, no, count)
@@ -100,7 +104,7 @@ def multiplier(
     floor = max(count + no - Z_95 * count_se, int(sample.kept.sum()))
     limits = (share.estimate, share.lower, share.upper)
     result = _multiplier(name or f"Multiplier, {answers.name}", count, count_se, limits, floor)
-    cautions = [*sample.cautions, *heavy_weight(estimator.weights * sample.kept * answers.known)]
+    cautions += [*sample.cautions, *heavy_weight(estimator.weights * sample.kept * answers.known)]
     if unknown := int(sample.kept.sum()) - yes - no:
         cautions.append(f"{quoted(answers.name)} is unknown for {unknown:,}, who are left out.")
     if yes < FEW_SAID_YES:
@@ -111,6 +115,7 @@ def multiplier(
     from_survey = share.se / hypot(share.se, share.estimate * count_se / count)
     return replace(
         result,
+        name=survey.named(result.name),
         said_yes=yes,
         shared_survey=sample.label,
         loadings=tuple((from_survey * _loadings(estimator)).tolist()),
@@ -118,38 +123,35 @@ def multiplier(
     )
 
 
-def yes_level(levels: tuple[object, ...]) -> object:
-    """The level that plainly means yes, or None. Of 1 and 2, either might."""
-    if set(levels) <= {0, 1}:
-        return 1
-    found = [level for level in levels if ANSWERS.get(plain_words(str(level)))]
-    return found[0] if len(found) == 1 else None
+def yes_levels(levels: Sequence[Level]) -> list[Level]:
+    """All that begin with yes, or 1 beside 0. Of 1 and 2, either might mean it."""
+    if {level for level in levels if not means_unknown(level)} <= {0, 1}:
+        return [1]
+    return [level for level in levels if ANSWERS.get(plain_words(str(level)).partition(" ")[0])]
 
 
-def _yes_or_no(sample: Sample, variable: str, level: object) -> Outcome:
+def _yes_or_no(sample: Sample, variable: str, level: object) -> tuple[Outcome, list[str]]:
+    """With a caution that says how the answers were taken, if there are more than two."""
     outcome = sample.outcome(variable, mean=False)
-    meant = yes_level(outcome.levels)
-    if level is None and (level := meant) is None:
+    levels, name = outcome.levels, outcome.name
+    given: Any = yes_levels(levels) if level is None else np.atleast_1d(np.array(level, object))
+    if not len(given):
         raise InputError(
-            f"Say which answer to {quoted(outcome.name)} means yes: {listed(outcome.levels)}.",
+            f"Say which answer to {quoted(name)} means yes: {listed(levels)}.",
             python_hint="In Python, give level=.",
         )
-    yes = np.zeros(len(sample), dtype=bool)
-    if len(outcome.levels) > 1 or level != 1 or 1 in outcome.levels:
-        yes = outcome.classes == outcome.column(level)
-    # "Don't know", "refused" and their codes are no "no".
-    noes = [
-        n
-        for n, own in enumerate(outcome.levels)
-        if own == 0 or ANSWERS.get(plain_words(str(own))) is False
-    ]
-    known = (
-        yes | np.isin(outcome.classes, noes)
-        if noes and level != outcome.levels[noes[0]]
-        else outcome.known
+    nobody = levels == (0,) and list(given) == [1]
+    yes = [] if nobody else [outcome.column(one) for one in given]
+    others = [n for n in range(len(levels)) if n not in yes]
+    unknown = [n for n in others if len(levels) > 2 and means_unknown(levels[n])]
+    taken = {"no": [n for n in others if n not in unknown], "yes": yes, "unknown": unknown}
+    values = np.column_stack([np.isin(outcome.classes, taken[key]) for key in ("no", "yes")])
+    classes = np.where(values.any(1), values[:, 1], -1)
+    said = "; ".join(
+        f"{listed(levels[n] for n in found)} as {key}" for key, found in taken.items() if found
     )
-    values = np.column_stack([known & ~yes, yes]) * 1.0
-    return Outcome(outcome.name, ("no", "yes"), values, np.where(known, yes, -1))
+    cautions = [f"In {quoted(name)}, these were taken: {said}."] * (len(levels) > 2)
+    return Outcome(name, ("no", "yes"), values.astype(float), classes), cautions
 
 
 def _check_answers(name: str, yes: int, no: int, count: float) -> None:

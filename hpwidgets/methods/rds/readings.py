@@ -9,12 +9,11 @@ import numpy as np
 
 from hpwidgets.core.errors import quoted
 from hpwidgets.core.rounding import counted, figure
-from hpwidgets.methods.rds.sample import ORDERS
 
 if TYPE_CHECKING:
     from hpwidgets.methods.rds.diagnostics import Diagnostics
 
-LAST = 50
+FEWEST, LAST = 20, 50
 SETTLED = 0.02
 """For a share. A mean may move by as much of its SD as this is of a share's largest SD, 0.5."""
 LONG_PAUSE = 14
@@ -24,9 +23,22 @@ def _shown(found: "Diagnostics", value: float) -> str:
     return figure(value, percent=not found.outcome.is_mean)
 
 
+def _uniform(found: "Diagnostics") -> bool:
+    return not np.ptp(found.outcome.values[found.outcome.known & found.sample.kept, found.column])
+
+
+def _in_whole(found: "Diagnostics") -> str:
+    """Links run in and out of a subgroup, so mixing is measured on everyone."""
+    return "" if found.sample.kept.all() else "This is of the whole survey, not the subgroup. "
+
+
 def convergence(found: "Diagnostics") -> str:
     curve, outcome = found.convergence, found.outcome
-    last = min(LAST, len(curve) // 2) or 1
+    if len(curve) < FEWEST or _uniform(found):
+        return (
+            f"Fewer than {FEWEST} people answered, or all alike, so convergence cannot be judged."
+        )
+    last = min(LAST, len(curve) // 2)
     moved = float(np.nanmax(np.abs(curve[-last:] - curve[-1])))
     allowed = SETTLED * (2 * outcome.values[outcome.known].std() if outcome.is_mean else 1)
     amount = figure(moved, 2) if outcome.is_mean else f"{100 * moved:.1f} points"
@@ -36,16 +48,19 @@ def convergence(found: "Diagnostics") -> str:
         else "It has not settled: it may still depend on the seeds, or on a few heavy weights."
     )
     return (
-        f"Over the last {counted(last, 'interview')}, the estimate of {found.followed} stayed "
+        f"Over the last {last} answers, the estimate of {found.followed} stayed "
         "within "
-        f"{amount} of its final {_shown(found, curve[-1])}. {verdict} {ORDERS[found.sample.order]}"
+        f"{amount} of its final {_shown(found, curve[-1])}. {verdict} {found.sample.order_caution}"
     ).strip()
 
 
 def bottleneck(found: "Diagnostics") -> str:
     ends = [curve[-1] for curve in found.bottleneck.values() if not isnan(curve[-1])]
-    if len(ends) < 2:
-        return "Fewer than two trees have 10 people, so separate communities would not show."
+    if len(ends) < 2 or _uniform(found):
+        return (
+            "Fewer than two trees have 10 people, or all answered alike, so separate communities "
+            "would not show."
+        )
     p = found.bottleneck_p
     verdict = (
         "That is more than chance: the trees may be in communities that mix little. If so, the "
@@ -132,8 +147,8 @@ def homophily(found: "Diagnostics") -> str:
         verdict = "Recruitment follows a pattern, but not one of like recruiting like."
     p = "P < 0.001" if result.p < 0.001 else f"P = {result.p:.2g}"
     return (
-        f"People recruited their own kind by {quoted(found.outcome.name)} {result.ratio:.2f} times "
-        f"as often as chance would have it ({p}). {verdict}"
+        f"{_in_whole(found)}People recruited their own kind by {quoted(found.outcome.name)} "
+        f"{result.ratio:.2f} times as often as chance would have it ({p}). {verdict}"
     )
 
 
@@ -166,7 +181,8 @@ def equilibrium(found: "Diagnostics") -> str:
         else "So the seeds still shape the sample."
     )
     return (
-        f"The mix of recruits settles after {counted(from_seeds, 'wave')} from these seeds, or "
+        f"{_in_whole(found)}The mix of recruits settles after {counted(from_seeds, 'wave')} from "
+        "these seeds, or "
         f"{worst} from the worst. The survey reached wave {len(found.by_wave) - 1}, and "
         f"{beyond:.0%} of it is in wave {from_seeds} or later. {verdict}"
     )

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,18 +11,19 @@ from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.numbers import PLAIN
 from hpwidgets.core.rounding import counted
+from hpwidgets.core.unknown import far_codes
 from hpwidgets.methods.rds.survey import Survey, level_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_LEVELS = 30
+_SLIP_DAYS = 30
 MOST_CODES = 10
 """A column of up to this many whole numbers is taken to hold codes, not amounts."""
 CLASSES = 3
 MISSING_DEGREE = {"largest": "the largest in the survey", "median": "the median of their group"}
-ORDERS = {
-    "dates": "",
+_ORDERS = {
     "rows": "The survey has no dates, so its rows are taken to be in interview order.",
     "waves": "The survey has no dates, and its rows are not in interview order, so the waves "
     "stand in for time. Add the interview dates if you have them.",
@@ -53,7 +54,7 @@ class Outcome:
 
     def column(self, level: object) -> int:
         names = [level_name(own).casefold() for own in self.levels]
-        wanted = level_name(int(level) if isinstance(level, bool) else level).casefold()
+        wanted = level_name(level).casefold()
         if wanted not in names:
             raise InputError(
                 f"Nobody has {quoted(level)} in {quoted(self.name)}, which holds "
@@ -76,7 +77,7 @@ class Sample:
     wave: Ints
     degree: Floats
     kept: Bools
-    order: Literal["dates", "rows", "waves"]
+    order_caution: str
     cautions: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -88,8 +89,9 @@ class Sample:
 
     @property
     def label(self) -> str:
-        """Tells surveys apart by the shape of their trees, whatever their files are called."""
-        return f"RDS {zlib.crc32(self.recruiter.astype('<i8').tobytes()) >> 8:06X}"
+        """Tells surveys apart by their trees, however their files are named or sorted."""
+        shape = np.sort(self.wave * len(self) + self.recruits).astype("<i8").tobytes()
+        return self.survey.named(f"RDS {zlib.crc32(shape) >> 8:06X}")
 
     def series(self, name: str, values: Floats) -> "pd.Series[float]":
         """By id, in the file's order."""
@@ -144,10 +146,16 @@ class Sample:
         if not numbers and (mean or len(distinct) > MOST_CODES):
             self._check_amounts(name, answers, expected=mean)
         if mean:
-            return amounts_outcome(name, np.array(answers, dtype=float))
-        if len(distinct) > MAX_LEVELS or (
-            len(distinct) > MOST_CODES and len(self) < 2 * len(distinct)
-        ):
+            amounts = np.array(answers, dtype=float)
+            answered = ~np.isnan(amounts)
+            if (coded := self.rows[answered][far_codes(amounts[answered])]).size:
+                message = (
+                    'This looks like a code for "unknown", which would distort the mean. Clear it.'
+                )
+                raise InputError([survey.in_rows(coded.tolist(), message, name)])
+            return amounts_outcome(name, amounts)
+        answered = len(answers) - answers.count(None)
+        if len(distinct) > MAX_LEVELS or (not numbers and len(distinct) > max(3, answered / 2)):
             raise InputError(
                 f"{quoted(name)} has {len(distinct):,} different answers, which is too many to be "
                 f"categories (at most {MAX_LEVELS}, and not one for each person). Group them."
@@ -197,13 +205,7 @@ def sample_of(survey: Survey) -> Sample:
     everyone = np.arange(len(wave))
     kept = np.zeros(len(wave), dtype=bool)
     kept[survey.rows] = True
-    days = np.array([day.toordinal() if day else 0 for day in survey.days or []] or 0 * wave)
-    order: Literal["dates", "rows", "waves"] = "dates"
-    times = np.array([everyone, days.clip(days[days > 0].min(initial=2**31), None)])
-    if len(np.unique(times[1])) == 1:
-        order = "rows" if (recruiter > everyone).mean() < 0.05 else "waves"
-    if order == "waves":  # The rows may be sorted by anything, so they must not break ties.
-        times = np.array([[zlib.crc32(code.encode()) for code in links.ids], wave])
+    times, caution = _times(survey, recruiter, wave)
     root = np.where(recruiter < 0, everyone, recruiter)
     # Nobody comes before their recruiter. Each pass looks twice as far up the tree.
     time = (times[1].astype(np.int64) << 32) + times[0]
@@ -222,8 +224,31 @@ def sample_of(survey: Survey) -> Sample:
         wave[rows],
         degree[rows],
         kept[rows],
-        order,
+        caution,
     )
+
+
+def _times(survey: Survey, recruiter: Ints, wave: Ints) -> tuple[Ints, str]:
+    """For each row, what breaks ties and then its time; and what is doubtful about them."""
+    rows = np.arange(len(wave))
+    days = np.array([day.toordinal() if day else 0 for day in survey.days or []] or 0 * wave)
+    if len(np.unique(days[days > 0])) > 1:
+        # One mistyped year must not carry a whole tree to the end.
+        latest = np.zeros(len(days) + 1, dtype=int)
+        np.maximum.at(latest, recruiter, days)
+        days[(latest[:-1] > 0) & (days > latest[:-1] + _SLIP_DAYS)] = 0
+        doubtful = int(((days == 0) | ((recruiter >= 0) & (days < days[recruiter]))).sum())
+        caution = (
+            f"For {counted(doubtful, 'person', 'people')} the date is missing or out of order, and "
+            "became their recruiter's. The order matters here, so correct the dates."
+        )
+        return np.array([rows, days.clip(days[days > 0].min())]), caution * bool(doubtful)
+    if (recruiter > rows).mean() < 0.05:
+        return np.array([rows, 0 * rows]), _ORDERS["rows"]
+    # The rows may be sorted by anything, so they must not break ties.
+    return np.array([[zlib.crc32(code.encode()) for code in survey.links.ids], wave]), _ORDERS[
+        "waves"
+    ]
 
 
 def _in_network(survey: Survey, kept: Bools) -> Bools:

@@ -8,6 +8,8 @@ from functools import cached_property
 from math import nan
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.numbers import NumberStyle, as_text, is_blank
@@ -26,7 +28,7 @@ class Survey:
     """People with their recruiters. It prints as a summary, never as rows.
 
     `problems` are the faults that the file check found, and `notes` what else it saw. `rows` are
-    the people kept by `where`; links and waves are always those of the whole file.
+    the people that `where` has `kept`; links and waves are always those of the whole file.
     """
 
     table: Table
@@ -39,6 +41,7 @@ class Survey:
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
     rows: Sequence[int]
+    kept: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -151,7 +154,12 @@ class Survey:
         rows = [row for row in self.rows if level_name(values[row]).casefold() in names]
         if not rows:
             raise InputError(f"Nobody has that value in {quoted(column)}. Check its spelling.")
-        return replace(self, rows=rows)
+        condition = f"{column} = {' or '.join(map(level_name, wanted))}"
+        return replace(self, rows=rows, kept=(*self.kept, condition))
+
+    def named(self, name: str) -> str:
+        """A result's name, with the site or subgroup that it is of."""
+        return f"{name} ({', '.join(self.kept)})" if self.kept else name
 
     def with_degrees(self, degrees: "pd.Series[float]") -> Self:
         """The same people with other network sizes, by id, such as an imputed visibility."""
@@ -205,7 +213,7 @@ class Survey:
 
 
 def level_name(value: object) -> str:
-    """A value as a level's name, with 1.0 as 1."""
-    return (
-        "" if value is None else as_text(value) if isinstance(value, float) else str(value).strip()
-    )
+    """A value as a level's name, with 1.0 and True as 1."""
+    if isinstance(value, float | bool | np.bool_):
+        return as_text(float(value))
+    return "" if value is None else str(value).strip()

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hpwidgets.core.errors import InputError
-from hpwidgets.methods.rds.multiplier import yes_level
+from hpwidgets.core.table import matching
+from hpwidgets.core.unknown import means_unknown
+from hpwidgets.methods.rds.multiplier import yes_levels
 from hpwidgets.methods.rds.sample import MAX_LEVELS, Level, sample_of
 from hpwidgets.methods.rds.survey import Survey
 
@@ -28,15 +30,24 @@ class Variables:
         }
 
     @property
-    def yes_answers(self) -> Answers:
-        """Without the noes, where it is plain which answer is yes."""
-        yes = {name: yes_level(levels) for name, levels in self.levels.items()}
-        zeros: Answers = {f"{name} = 1": (name, 1) for name in self.levels if yes[name] == 1}
-        return {text: a for text, a in self.answers.items() if yes[a[0]] in (None, a[1])} | zeros
+    def yes_answers(self) -> dict[str, tuple[str, tuple[Level, ...]]]:
+        """Where it is not plain which answers are yes: each one, and of counts all but 0."""
+        found = {}
+        for name, levels in self.levels.items():
+            known = tuple(level for level in levels if len(levels) < 3 or not means_unknown(level))
+            choices: list[tuple[Level, ...]] = [(level,) for level in known]
+            choices += [known[1:]] * (known[:1] == (0,) and len(known) > 2)
+            for chosen in [tuple(yes)] if (yes := yes_levels(levels)) else choices:
+                found[f"{name} = {' or '.join(map(str, chosen))}"] = (name, chosen)
+        return found
 
     @property
     def followable(self) -> Answers:
-        answers = {text: a for text, a in self.yes_answers.items() if len(self.levels[a[0]]) > 1}
+        answers = {
+            text: (name, level)
+            for text, (name, level) in self.answers.items()
+            if len(levels := self.levels[name]) > 1 and level in (yes_levels(levels) or levels)
+        }
         return answers | {
             f"mean {name}": (name, None) for name in self.names if name not in self.levels
         }
@@ -47,7 +58,7 @@ def variables_of(survey: Survey) -> Variables:
     sample, names, levels = sample_of(survey), [], {}
     taken = {name for role in ("degree", "date", "coupons_given") for name in survey.columns[role]}
     for name in dict.fromkeys(survey.variables):
-        if name in taken:
+        if name in taken or matching([name], [r".*\b(date|dt|timestamp)\b.*"]):
             continue
         try:
             outcome = sample.outcome(name)

@@ -5,11 +5,10 @@ from functools import cached_property
 from math import inf, isfinite
 from typing import overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hpwidgets.core.arrays import Floats
-from hpwidgets.core.errors import InputError
+from hpwidgets.core.errors import InputError, checked_probabilities
 from hpwidgets.core.estimate import optional_number
 from hpwidgets.core.scales import Scale
 from hpwidgets.methods.triangulation.mixture import Mixture
@@ -29,9 +28,7 @@ class Distribution:
     def quantile(self, probability: Floats | list[float] | tuple[float, ...]) -> Floats: ...
     def quantile(self, probability: ArrayLike) -> float | Floats:
         """The value that the quantity lies below with this probability; or several."""
-        p = np.asarray(probability, dtype=float)
-        if not ((p > 0) & (p < 1)).all():
-            raise InputError("A quantile needs a probability between 0 and 1, such as 0.25.")
+        p = checked_probabilities(probability)
         values: Floats = self.scale.inverse(self.mixture.quantiles(p))
         return values if p.ndim else float(values[0])
 

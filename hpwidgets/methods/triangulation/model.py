@@ -145,6 +145,13 @@ def _set_problems(estimates: Sequence[Estimate], tau_multiplier: float) -> Itera
             "is for one at a time. Choose it with read_estimates(..., site=...), or if they are "
             'all one, read them with columns={"site": None}.'
         )
+    bayesian = [e for e in estimates if e.prior_median and e.shared_survey and e.confidence != 0]
+    surveys = Counter(e.shared_survey for e in bayesian)
+    if twins := [e.name for e in bayesian if surveys[e.shared_survey] > 1]:
+        yield Problem(
+            f"{listed(twins)} rest on one survey and each holds a prior, so both would count "
+            "twice. Keep one, and score the others 0."
+        )
     if not estimates:
         yield Problem("There are no estimates yet. Enter at least one.")
     elif all(estimate.confidence == 0 for estimate in estimates):

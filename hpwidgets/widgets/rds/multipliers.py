@@ -9,10 +9,10 @@ from hpwidgets.core.errors import InputError, Problem
 from hpwidgets.core.replicates import Progress, part_of
 from hpwidgets.methods.rds.multiplier import Multiplier, multiplier
 from hpwidgets.methods.rds.survey import Survey
-from hpwidgets.methods.rds.variables import Answers
 from hpwidgets.widgets.parts import Quiet
 from hpwidgets.widgets.table_editor import Cells, Column, TableEditor, numbers_in
 
+YesAnswers = Mapping[str, tuple[str, object]]
 MOST = 30
 _COUNTS = ("count", "count_se")
 _SHARES = ("proportion", "lower", "upper")
@@ -33,7 +33,7 @@ def _columns(answers: tuple[str, ...]) -> list[Column]:
             "Or type a proportion",
             "choice",
             choices=("", *answers),
-            blank="(typed proportion)",
+            blank="(choose)",
         ),
         Column("proportion", "Proportion", "From another survey, such as 12%", optional=True),
         Column("lower", "Lower limit", "Of the proportion's 95% interval", optional=True),
@@ -49,12 +49,12 @@ class MultiplierTable(widgets.VBox):
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change, self._quiet = on_change, Quiet()
-        self._answers: Answers = {}
+        self._answers: YesAnswers = {}
         self._found: dict[object, Multiplier] = {}
         self.editor = TableEditor("Multipliers", ())
         super().__init__()
 
-    def load(self, answers: Answers, rows: list[Cells]) -> None:
+    def load(self, answers: YesAnswers, rows: list[Cells]) -> None:
         """`answers` are the variable and level behind each choice."""
         self._answers, self._found = answers, {}
         self.editor.close()
@@ -98,7 +98,11 @@ class MultiplierTable(widgets.VBox):
         if "count" not in given:
             raise InputError("Enter how many people were counted.")
         if bool(answer) == ("proportion" in given) or (answer and answer not in self._answers):
-            message = "Choose the survey's answer, or type a proportion with its limits; not both."
+            message = (
+                "Give the survey's answer or a proportion, not both. Clear one."
+                if answer and "proportion" in given
+                else "Choose the answer that means yes. Or tick below, and type a proportion."
+            )
             raise InputError([Problem(message, key="answer")])
         if not answer:
             return multiplier(**given, name=name)

@@ -53,14 +53,14 @@ BOOTSTRAPS = 99
 
 @dataclass(frozen=True)
 class _Typed:
-    """What was entered about one population. It must never pass to another file's."""
+    """What was entered about one population. It must never pass to another file or subgroup."""
 
-    boxes: Sequence[str] = ("",) * 4
+    boxes: Sequence[str] = ("",) * 3
     multipliers: list[Cells] = field(default_factory=list)
 
 
 _EXAMPLE_TYPED = _Typed(
-    ("3000", "2500", "", ""),
+    ("2500", "", ""),
     [
         {"name": "Unique object", "count": "450", "answer": "got_object = 1"},
         {"name": "Clinic", "count": "750", "answer": "used_service = 1"},
@@ -80,13 +80,16 @@ class SurveyPanel(TwoColumns):
         self._result: object = None
         self._quiet, self.notice = Quiet(), Notice()
         self._offered = Variables()
-        self._typed: dict[str, _Typed] = {EXAMPLE: _EXAMPLE_TYPED}
-        self._typed_for: str | None = None
+        self._typed: dict[tuple[str, object], _Typed] = {(EXAMPLE, None): _EXAMPLE_TYPED}
+        self._sizes_typed = {EXAMPLE: "3000"}
+        self._typed_for: tuple[str, object] | None = None
         self._subgroup = lru_cache(1)(Survey.where)
 
         self.picker = SurveyPicker(self._survey_changed, self.notice.refuse)
         self.only = choice("Keep only", "The others still count in the links and the weights")
-        self.population = number_box("Population size", "A rough guess is enough for the weights")
+        self.population = number_box(
+            "Population size", "Of everyone, not a subgroup. A rough guess will do"
+        )
         self.method = choice(
             "Estimator",
             "The best one is successive sampling if there is a population size, and else RDS-II",
@@ -112,7 +115,7 @@ class SurveyPanel(TwoColumns):
         )
         self.bootstrap.layout.width = "auto"
         self.multipliers, self.prior = MultiplierTable(self.refresh), PriorControls(self.refresh)
-        self._boxes = (self.population, self.prior.median, self.prior.q75, self.prior.largest)
+        self._boxes = (self.prior.median, self.prior.q75, self.prior.largest)
         self.plan = {
             "population_size": number_box("Guess of the size", "Of the population"),
             "objects": number_box("Objects", "Leave it empty to have it worked out"),
@@ -135,7 +138,9 @@ class SurveyPanel(TwoColumns):
                 "Diagnostics": Page(self._diagnostics, [self.followed, self.topic, self.bootstrap]),
                 "Multipliers": Page(self._multiplier_page, [counted, self.multipliers]),
                 "SS-PSE": Page(self._sspse, [self.prior]),
-                "All sizes": Page(self._sizes, [Handover(self.estimates, self.notice)]),
+                "All sizes": Page(
+                    self._sizes, [Handover(self.estimates, lambda: self.picker.name, self.notice)]
+                ),
                 "Plan a multiplier": Page(
                     self._plan, [*self.plan.values(), self.precision, self.design_effect]
                 ),
@@ -163,11 +168,13 @@ class SurveyPanel(TwoColumns):
         ]
         super().__init__(self.notice, inputs, [step("3. Result"), self.pages])
         for control in (
-            *(self.only, self.population, self.method, self.missing, self.raised, self.variables),
+            *(self.population, self.method, self.missing, self.raised, self.variables),
             *(self.by, self.interval, self.followed, self.topic, self.bootstrap),
             *(*self.plan.values(), self.precision, self.design_effect),
         ):
             self._quiet.on_change(control, self.refresh)
+
+        self._quiet.on_change(self.only, self._swap_typed)
 
         self.picker.open_file(data_path(EXAMPLE) if source is None else source)
         self.pages.task.wait()
@@ -178,23 +185,33 @@ class SurveyPanel(TwoColumns):
 
     def _survey_changed(self) -> None:
         survey, label = self.picker.survey, self.picker.label
+        same = self._typed_for is not None and label == self._typed_for[0]
         with self._quiet:
-            if self._typed_for is not None:
-                kept = [box.value for box in self._boxes]
-                self._typed[self._typed_for] = _Typed(kept, self.multipliers.editor.rows)
-            same, self._typed_for = label == self._typed_for, label
-            typed = self._typed.get(label, _Typed())
-            for box, text in zip(self._boxes, typed.boxes, strict=True):
-                box.value = text
             if survey or not same:
                 self._offer(variables_of(survey) if survey else Variables(), keep=same)
-            self.multipliers.load(self._offered.yes_answers, typed.multipliers)
+            self._sizes_typed[self._typed_for[0] if self._typed_for else ""] = self.population.value
+            self.population.value = self._sizes_typed.get(label, "")
             self.prior.reach_from(len(survey or "."))
+        kept = bool(self._swap_typed() or self.population.value)
         example = (
             "This survey of a town of 3,000 is simulated, and so are the counts. Upload your own."
         )
-        self.notice.say(example * (label == EXAMPLE))
+        again = f"What you typed for {label} was kept. If this is another survey, change it."
+        self.notice.say(example if label == EXAMPLE else again * kept)
+
+    def _swap_typed(self) -> bool:
+        """Puts away what was typed for the last population, and brings out this one's, if any."""
+        with self._quiet:
+            if self._typed_for is not None:
+                boxes = tuple(box.value for box in self._boxes)
+                self._typed[self._typed_for] = _Typed(boxes, self.multipliers.editor.rows)
+            self._typed_for = (self.picker.label, self.only.value)
+            typed = self._typed.get(self._typed_for, _Typed())
+            for box, text in zip(self._boxes, typed.boxes, strict=True):
+                box.value = text
+            self.multipliers.load(self._offered.yes_answers, typed.multipliers)
         self.refresh()
+        return typed != _Typed()
 
     def _offer(self, offered: Variables, *, keep: bool) -> None:
         self._offered, chosen = offered, self.variables.value

@@ -32,5 +32,8 @@ export default {
       }, WAIT);
     });
     el.append(button, status);
+    const outdate = () => status.replaceChildren();
+    document.addEventListener("change", outdate);
+    return () => document.removeEventListener("change", outdate);
   },
 };

@@ -11,6 +11,7 @@ from hpwidgets.core.table import Upload
 from hpwidgets.methods.triangulation.consensus import Consensus
 from hpwidgets.study import importing
 from hpwidgets.study.example import example_study, leftovers, without_example
+from hpwidgets.study.receiving import received
 from hpwidgets.study.report import report_html
 from hpwidgets.study.study import SUFFIX, Study
 from hpwidgets.study.triangulation import Outcome
@@ -104,9 +105,7 @@ class TriangulationPanel(widgets.VBox):
     def receive(self, saved: str) -> None:
         """Add the estimates of a study, given as the text of its file."""
         try:
-            self._replace(
-                **vars(importing.received(self.study, self.site.index, Study.from_json(saved)))
-            )
+            self._replace(**vars(received(self.study, self.site.index, Study.from_json(saved))))
         except InputError as error:
             self.notice.refuse(error)
 

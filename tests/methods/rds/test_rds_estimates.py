@@ -98,7 +98,7 @@ def test_every_interval_takes_gaps_subgroups_means_and_many_variables(table, met
         hp.read_rds(table), ["hiv", "age"], method, 3000, 50, interval=interval, by="at_event"
     )
     found = result.table
-    assert found.index.names == ["variable", "group", "level"]
+    assert found.index.names == ["variable", "at_event", "level"]
     assert len(found) == 6
     assert ((found["lower"] < found["estimate"]) & (found["estimate"] < found["upper"])).all()
     assert "37 network sizes" in repr(result)
@@ -154,12 +154,16 @@ def test_a_seed_fixes_the_result_on_any_number_of_workers(survey):
         (("typed_age",), {}, 'rows 5 and 9, column "typed_age": This is not a number'),
         (("side", "rds1"), {}, "did not run both ways"),
         (("many", "hcg", 3000), {}, "limit of this method is 10"),
+        (("coded_age",), {}, 'row 3, column "coded_age": This looks like a code'),
+        (("some_names",), {}, "too many to be categories"),
         (([],), {}, "number of variables"),
     ],
 )
 def test_refusals_name_the_cause_and_no_person(table, arguments, options, words):
     table["name"] = "Secret " + table["id"].astype(str)
     table["typed_age"] = table["age"].astype(str).mask(table.index.isin([3, 7]), "refused")
+    table["coded_age"] = table["age"].mask(table.index == 1, 999)
+    table["some_names"] = table["name"].where(table.index < 8)
     table["side"] = np.where(table["recruiter_id"] == "", "seed", "recruit")
     table["many"] = [f"kind {n % 12}" for n in range(400)]
     with pytest.raises(hp.InputError, match=words) as caught:
@@ -176,6 +180,25 @@ def test_diagnostics_find_a_divided_network_and_clear_a_mixed_one(survey):
     assert "little trace" not in bad["Equilibrium"]
     assert "little trace" in good["Equilibrium"]
     assert "too many" in good["Differential activity"]
+
+
+def test_diagnostics_keep_to_the_subgroup_and_to_those_who_answered(table):
+    table["q"] = np.where(table["hiv"], table["network_size"] > 18, table["network_size"] < 12) * 1
+    table["early"] = table["hiv"].where(table.index < 200)
+    survey = hp.read_rds(table)
+    assert hp.rds_diagnostics(survey.where("hiv", 1), "q").differential_activity[1] > 2
+    assert len(hp.rds_diagnostics(survey, "early").convergence) == 200
+    assert (
+        "cannot be judged"
+        in hp.rds_diagnostics(survey.where("hiv", 1), "hiv").statements["Convergence"]
+    )
+
+
+def test_a_mistyped_year_does_not_move_a_whole_tree(table, survey):
+    table.loc[1, "date"] = "2026-03-03"
+    slipped = hp.sspse(hp.read_rds(table), 2500)
+    assert slipped.estimate == pytest.approx(hp.sspse(survey, 2500).estimate)
+    assert "For 1 person the date" in repr(slipped)
 
 
 def test_waves_to_equilibrium_agree_with_the_two_state_formula(survey):

@@ -75,16 +75,35 @@ def test_multipliers_of_two_surveys_are_independent(town, multipliers):
 
 
 @pytest.mark.parametrize(
-    "words", [("No", "Yes", "Don't know"), (0, 1, 99), ("non", "OUI", "refus")]
+    "words", [("No", "Yes", "Don't know"), (0, 1, 99), (2, 1, 9), ("non", "OUI", "refus")]
 )
 def test_yes_is_recognised_and_an_unknown_answer_is_no_no(table, words):
     unknown = table.index % 9 == 0
     blank = hp.read_rds(table.assign(got_object=table["got_object"].mask(unknown)))
     table["got_object"] = np.array(words)[table["got_object"].mask(unknown, 2)]
     level = 1 if words[1] == 1 else None
-    assert hp.multiplier(450, hp.read_rds(table), "got_object", level) == hp.multiplier(
-        450, blank, "got_object"
+    found = hp.multiplier(450, hp.read_rds(table), "got_object", level)
+    assert found.upper == hp.multiplier(450, blank, "got_object").upper
+    assert f'"{words[2]}" as unknown' in repr(found)
+
+
+def test_several_answers_can_mean_yes(table, multipliers):
+    table["said"] = np.where(
+        table["got_object"], np.where(table.index % 2, "Yes", "Yes, twice"), "No"
     )
+    table["visits"] = table["got_object"] * (1 + table.index % 3)
+    survey = hp.read_rds(table)
+    for found in (
+        hp.multiplier(450, survey, "said"),
+        hp.multiplier(450, survey, "visits", [1, 2, 3]),
+    ):
+        assert found.upper == multipliers[0].upper
+
+
+def test_a_resorted_file_is_the_same_survey(table, multipliers):
+    again = hp.multiplier(450, hp.read_rds(table.sample(frac=1, random_state=1)), "got_object")
+    assert again.shared_survey == multipliers[0].shared_survey
+    assert again.loadings == pytest.approx(multipliers[0].loadings)
 
 
 def test_typed_proportions():
@@ -201,7 +220,11 @@ def test_a_prior_inside_an_sspse_counts_once(multipliers, size):
     assert (
         "prior of its own" in hp.triangulate([*multipliers, size], hp.Prior(5000, 7000)).cautions[0]
     )
-    assert "each have a prior" in hp.triangulate([size, replace(size, upper=9000)]).cautions[0]
+    with pytest.raises(hp.InputError, match="both would count twice"):
+        hp.triangulate([size, size.with_prior(3000)])
+    assert (
+        "each have a prior" in hp.triangulate([size, replace(size, shared_survey="")]).cautions[0]
+    )
     (typed,) = hp.read_estimates(
         "method,estimate,lower,upper,prior median\nSS-PSE,3000,1000,9000,2000"
     )

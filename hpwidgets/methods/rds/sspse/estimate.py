@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpwidgets.core.arrays import Floats
-from hpwidgets.core.errors import InputError
+from hpwidgets.core.errors import InputError, check_between, checked_probabilities
 from hpwidgets.core.estimate import SizeEstimate
 from hpwidgets.core.rounding import counted, figure, with_interval
-from hpwidgets.methods.rds.sample import ORDERS, Sample, sample_of
+from hpwidgets.methods.rds.sample import Sample, sample_of
 from hpwidgets.methods.rds.sspse import visibility as imputed
 from hpwidgets.methods.rds.sspse.likelihood import Model, Reported
 from hpwidgets.methods.rds.sspse.prior import LARGEST, SizePrior, size_prior
@@ -55,11 +55,15 @@ class Depletion:
     def estimate(
         self, median: float, q75: float | None = None, largest: float | None = None
     ) -> "SsPse":
-        prior = size_prior(len(self.model.sizes), median, q75, largest)
+        count = len(self.model.sizes)
+        check_between(
+            median, f"With {count:,} people surveyed, the prior's median", count + 5, LARGEST
+        )
+        prior = size_prior(count, median, q75, largest)
         size, lower, upper = self.quantile(prior, [0.5, 0.025, 0.975]).tolist()
         name = "SS-PSE" + ", imputed visibility" * isinstance(self.model, imputed.Imputed)
         result = SsPse(
-            name,
+            self.sample.survey.named(name),
             size,
             lower,
             upper,
@@ -67,6 +71,8 @@ class Depletion:
             prior_q75=q75,
             prior=prior,
             depletion=self,
+            # Not the multipliers' name for the survey: in simulation their errors are unrelated.
+            shared_survey=f"{self.sample.label} order",
         )
         return replace(result, cautions=(result.verdict, *self.cautions))
 
@@ -85,7 +91,7 @@ class SsPse(SizeEstimate):
         return f"The prior was {prior}, and allows no more than {self.prior.largest:,}."
 
     def quantile(self, probability: ArrayLike) -> Floats:
-        return self.depletion.quantile(self.prior, probability)[()]
+        return self.depletion.quantile(self.prior, checked_probabilities(probability))[()]
 
     def with_prior(
         self, median: float, q75: float | None = None, *, largest: float | None = None
@@ -100,7 +106,7 @@ class SsPse(SizeEstimate):
             size and float(np.clip(factor * size, count + factor * (size - count) / 2, None))
             for size in (self.prior_median, self.prior_q75)
         )
-        median = min(max(median or 0, count + 5), LARGEST)
+        median = max(median or 0, count + 5)
         try:
             return size_prior(count, median, q75, None)
         except InputError:  # So near the sample's size, no prior is as wide.
@@ -165,7 +171,7 @@ def depletion_of(survey: Survey, *, visibility: bool = False) -> Depletion:
     degree = sample.degree[sample.kept]
     if len(degree) < FEWEST:
         raise InputError(f"SS-PSE needs at least {FEWEST} people, and there are {len(degree)}.")
-    cautions = [ORDERS[sample.order], *sample.cautions]
+    cautions = [sample.order_caution, *sample.cautions]
     # The model's tails are thin, and a few wild answers would decide its fit.
     unit, cap = 1.0, LARGEST_UNSCALED
     if visibility:

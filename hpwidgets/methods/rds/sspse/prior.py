@@ -60,9 +60,6 @@ def _root(rising: Callable[[float], float], least: float, most: float) -> float:
 
 def size_prior(sampled: int, median: float, q75: float | None, largest: float | None) -> SizePrior:
     """Unless it is given, the largest size is where the density falls to about 1% of its peak."""
-    check_between(
-        median, f"With {sampled:,} people surveyed, the prior's median", sampled + 5, LARGEST
-    )
     if q75 is not None:
         check_between(
             q75, "The prior's 75th percentile", round(1.02 * median + 1), round(5 * median)
