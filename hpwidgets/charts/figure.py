@@ -42,11 +42,11 @@ class QuantityAxis:
     def scale(self) -> alt.Scale:
         return alt.Scale(type="log" if self.kind == "log" else "linear", zero=False, nice=False)
 
-    def axis(self) -> alt.Axis:
+    def axis(self, title: str = "") -> alt.Axis:
         titles = {"log": "Population size (log scale)", "logit": "Proportion", "none": "Value"}
         values = [step * 10.0**power for power in range(-6, 13) for step in self.steps]
         return alt.Axis(
-            title=titles[self.kind],
+            title=title or titles[self.kind],
             format=".6~p" if self.kind == "logit" else ",.8~r",
             values=values or alt.Undefined,
             # Asked for this many, a short log axis gets even steps, not just 1,000 and 2,000.

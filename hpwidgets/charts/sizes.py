@@ -11,8 +11,6 @@ from hpwidgets.charts.intervals import MOST_LINES, Line, interval_figure
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.estimate import Estimate
 
-_POINTS = 150
-
 
 def forest(*estimates: Estimate, title: str = "Estimates", reference: float = nan) -> Figure:
     lines = [
@@ -28,13 +26,15 @@ def forest(*estimates: Estimate, title: str = "Estimates", reference: float = na
     return interval_figure(title, lines, reference, "log")
 
 
-def densities(title: str, edges: Floats, masses: Mapping[str, Floats]) -> Figure:
+def densities(title: str, edges: Floats, masses: Mapping[str, Floats], points: int = 150) -> Figure:
     """From each distribution's mass between the edges. All but the last are dashed."""
     below = {name: np.append(0, mass.cumsum()) for name, mass in masses.items()}
     ends = np.array(
         [np.interp([0.0005, 0.9995], cumulative, edges) for cumulative in below.values()]
     )
-    grid = np.geomspace(max(ends.min(), 1), ends.max(), _POINTS)
+    least = max(ends.min(), 1)
+    wide = bool(ends.max() > 8 * least)
+    grid = (np.geomspace if wide else np.linspace)(least, ends.max(), points)
     heights = {
         name: np.diff(np.interp(grid, edges, cumulative)) for name, cumulative in below.items()
     }
@@ -51,6 +51,6 @@ def densities(title: str, edges: Floats, masses: Mapping[str, Floats]) -> Figure
     ]
     return curve_figure(
         title,
-        Axes("Population size (log scale)", "Density, as a share of the peak", log_x=True),
+        Axes("Population size" + " (log scale)" * wide, "Density, as a share of the peak", wide),
         series,
     )

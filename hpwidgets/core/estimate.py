@@ -87,6 +87,9 @@ class Estimate:
         reason = self.rationale if rationale is None else rationale
         return replace(self, confidence=confidence, rationale=reason)
 
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name)
+
     def left_out(self, rationale: str | None = None) -> Self:
         """The same estimate with a score of 0: still shown, no longer used."""
         return self.scored(0, rationale)

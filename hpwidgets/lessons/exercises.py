@@ -1,10 +1,16 @@
 """`check`: marks the exercises of every lesson."""
 
 from hpwidgets.core.errors import listed, quoted
-from hpwidgets.lessons import grammars, multiplicity, rds, triangulation
+from hpwidgets.lessons import grammars, multiplicity, rds, sizes, triangulation
 from hpwidgets.lessons.exercise import Feedback
 
-EXERCISES = multiplicity.EXERCISES | grammars.EXERCISES | rds.EXERCISES | triangulation.EXERCISES
+EXERCISES = (
+    multiplicity.EXERCISES
+    | grammars.EXERCISES
+    | rds.EXERCISES
+    | sizes.EXERCISES
+    | triangulation.EXERCISES
+)
 
 
 def check(exercise: str, answer: object) -> Feedback:

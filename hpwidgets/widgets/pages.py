@@ -11,7 +11,7 @@ from hpwidgets.core.replicates import Progress
 from hpwidgets.study.blocks import Block, Cautions, Refusal, Statement
 from hpwidgets.study.sheets import Sheet
 from hpwidgets.widgets.files import Download
-from hpwidgets.widgets.parts import Blocks, Notice, button, row, set_visible, tabs
+from hpwidgets.widgets.parts import Blocks, Notice, button, set_visible, tabs
 from hpwidgets.widgets.task import Task
 
 PATIENCE = 0.25
@@ -29,9 +29,7 @@ class Page:
 class Pages(widgets.VBox):
     """Only the open page is computed. `.shown` holds its blocks, once `.task.wait()` returns."""
 
-    def __init__(
-        self, pages: Mapping[str, Page], notice: Notice, file_name: str, *tools: widgets.Widget
-    ) -> None:
+    def __init__(self, pages: Mapping[str, Page], notice: Notice, file_name: str) -> None:
         self.shown: list[Block] = []
         self._pages, self._file_name, self._turn = pages, file_name, threading.Lock()
         self.tab, self._controls, self._blocks = tabs(pages), widgets.VBox(), Blocks()
@@ -39,8 +37,9 @@ class Pages(widgets.VBox):
         self._resume = button("Resume", self.refresh)
         download = Download("Download this page's tables", self._tables_file, notice.refuse)
         super().__init__(
-            [self.tab, self._controls, self.task, self._resume, self._blocks, row(*tools, download)]
+            [self.tab, self._controls, self.task, self._resume, self._blocks, download]
         )
+        set_visible(self.tab, len(pages) > 1)
         self._blocks.add_class("hp-answer")
         self.tab.observe(lambda _: self.refresh(), "value")
 

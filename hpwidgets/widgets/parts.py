@@ -1,6 +1,6 @@
 """The frame that panels share: styles, headings, notices, and blocks of results."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -53,16 +53,32 @@ def choice(label: str, hint: str, options: Sequence[tuple[str, Any]] = ()) -> wi
     return labelled(control, label, hint)
 
 
-def typed_number(control: widgets.Text, *, whole: bool = False) -> float | None:
-    text = control.value.strip()
-    number = NumberStyle([text], whole=whole).read(text)
+def number_in(text: str, label: str, *, whole: bool = False) -> float | None:
+    number = NumberStyle([text.strip()], whole=whole).read(text.strip())
     if isinstance(number, str) and number:
-        raise InputError(f"{quoted(control.description)}: {why_unread(text, '')[0]}")
+        raise InputError(f"{quoted(label)}: {why_unread(number, '')[0]}")
     return None if isinstance(number, str) else number
 
 
+def typed_number(control: widgets.Text, *, whole: bool = False) -> float | None:
+    return number_in(control.value, control.description, whole=whole)
+
+
+def typed_whole(control: widgets.Text) -> int | None:
+    number = typed_number(control, whole=True)
+    if number is not None and not number.is_integer():
+        raise InputError(f"{quoted(control.description)} is a whole number. Correct it.")
+    return None if number is None else int(number)
+
+
+def typed_factors(boxes: Mapping[str, widgets.Text]) -> dict[str, Any]:
+    """The text of those that are filled, which the methods read."""
+    return {key: box.value for key, box in boxes.items() if box.value.strip()}
+
+
 def number_box(label: str, hint: str) -> widgets.Text:
-    return labelled(widgets.Text(continuous_update=False), label, hint)
+    """Its hint shows while it is empty, and on pointing at it."""
+    return labelled(widgets.Text(continuous_update=False, placeholder=hint), label, hint)
 
 
 def tabs(names: Iterable[str]) -> widgets.ToggleButtons:

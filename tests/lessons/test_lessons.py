@@ -74,6 +74,29 @@ assert abs(np.log(once.estimate / 3000)) < abs(np.log(twice.estimate / 3000))
 assert twice.upper / twice.lower < once.upper / once.lower and "count twice" in once.cautions[0]
 assert favoured.upper < 3000 and plan.sample_size == 492
 """,
+    "06_capture_recapture.ipynb": """
+assert np.isclose(by_hand, hp.two_lists(743, 473, 119).lincoln_petersen)
+assert pairs["estimate"].idxmin() == "clinic and outreach" and pairs["estimate"].min() < 2000
+assert np.isclose(with_glm, dependent.estimate) and independent.upper < 3000 < dependent.upper
+assert ranking.table.index[0] == "[12,3,4]" and "does not fit" in repr(independent)
+assert average.lower < 3000 < average.upper and classes.lower < 3000 < classes.upper
+assert ignored.bias < -0.2 and ignored.coverage < 0.05
+assert np.ptp(alike["deviance"]) < 1e-6 and alike["estimate"].max() > 1.25 * alike["estimate"].min()
+""",
+    "07_network_scale_up.ipynb": """
+assert abs(by_hand - basic.estimate) < 1e-6 and basic.upper < 2000
+assert check.mean_relative_error < 0.1 and basic.bootstrap_se > 2 * basic.binomial_se
+assert adjusted.lower < 3000 < adjusted.upper and generalised.lower < 3000 < generalised.upper
+assert adjusted.upper / adjusted.lower > basic.upper / basic.lower
+assert abs(generalised.visibility - 0.6) < 0.05 and abs(generalised.popularity - 0.8) < 0.1
+assert 0.6 < inflated.estimate / basic.estimate < 0.75
+""",
+    "08_mapping.ipynb": """
+assert abs(by_hand / size.estimate - 1) < 0.001 and size.lower < 3000 < size.upper
+assert abs(formulas["mean of 1 / k"] / truth - 1) < 0.01 and formulas["no correction"] > 1.5 * truth
+assert formulas["1 / mean of k"] < 0.85 * truth
+assert year.estimate > size.estimate and year.confidence == 0
+""",
     "09_triangulation.ipynb": """
 assert missed >= 3 and sigma[1] < np.median(sigma)
 assert np.allclose(by_hand, [consensus.estimate, consensus.lower, consensus.upper], rtol=0.005)

@@ -4,22 +4,14 @@ import openpyxl
 import pytest
 
 import hpwidgets as hp
-from hpwidgets.charts.figure import Figure
 from hpwidgets.core.table import Upload
-from hpwidgets.study.blocks import block_html
-from hpwidgets.widgets.handover import Handover
 from hpwidgets.widgets.table_editor import Paste
+from tests.support.panels import on
 
 
 @pytest.fixture
 def panel():
     return hp.SurveyPanel()
-
-
-def on(panel, page):
-    panel.pages.tab.value = page
-    panel.pages.task.wait()
-    return "".join(block_html(b) for b in panel.pages.shown if not isinstance(b, Figure))
 
 
 def upload(panel, name, seed=2):
@@ -36,7 +28,6 @@ def test_every_page_of_the_example_shows_the_packages_result_in_valid_charts(pan
             panel.topic.value = topic
             assert "hp-statement" in on(panel, page)
             assert panel.result
-            assert all(b.chart().to_dict() for b in panel.pages.shown if isinstance(b, Figure))
             assert openpyxl.load_workbook(io.BytesIO(panel.pages._tables_file()[1]))["In words"]
     assert panel.estimates()[0] == hp.multiplier(450, survey, "got_object", name="Unique object")
     assert panel.estimates()[3] == hp.sspse(survey, 2500)
@@ -68,7 +59,7 @@ def test_a_subgroup_has_its_own_counts_and_its_name_on_the_result(panel):
 
 def test_the_example_and_other_surveys_never_replace_or_join_real_rows_unseen(panel):
     handover, room = (
-        Handover(panel.estimates, lambda: panel.picker.name, panel.notice),
+        panel.handover,
         hp.TriangulationPanel(),
     )
     room.receive(example := handover.study().to_json())
@@ -110,7 +101,7 @@ def test_weights_download_by_id(panel):
 
 def test_estimates_sent_again_renew_their_rows_and_keep_their_scores(panel):
     handover, room = (
-        Handover(panel.estimates, lambda: "town.csv", panel.notice),
+        panel.handover,
         hp.TriangulationPanel(),
     )
     room.receive(handover.study().to_json())

@@ -10,8 +10,8 @@ import numpy as np
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
 from hpwidgets.core.estimate import optional_number
+from hpwidgets.core.sheet import Sheet
 from hpwidgets.core.table import plain_words
-from hpwidgets.methods.multiplicity.sheet import Sheet
 
 MAX_FRAME = 10**10
 _NO_STRATA = "If the sample was not drawn by stratum, choose no stratum column."

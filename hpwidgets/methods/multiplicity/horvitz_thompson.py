@@ -8,13 +8,13 @@ from scipy import sparse
 
 from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, listed
+from hpwidgets.core.sheet import Sheet
 from hpwidgets.core.table import plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.doubts import inconsistent
 from hpwidgets.methods.multiplicity.estimators import labelled, standing_cautions
 from hpwidgets.methods.multiplicity.reports import Reports
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
-from hpwidgets.methods.multiplicity.sheet import Sheet
 from hpwidgets.methods.multiplicity.total import Total, total_from
 
 MAX_MULTIPLICITY = 1_000_000

@@ -9,13 +9,14 @@ import pandas as pd
 
 from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole, listed, quoted
+from hpwidgets.core.sheet import Named, Sheet, find_roles
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.doubts import doubts
 from hpwidgets.methods.multiplicity.frame import Frame
 from hpwidgets.methods.multiplicity.reports import PEOPLE, Reports
+from hpwidgets.methods.multiplicity.roles import ROLES, read_part, roles_of
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.methods.multiplicity.sheet import ROLES, Named, Sheet, find_roles, read_sheet
 
 MAX_UNITS = 10_000_000
 TABLES = {
@@ -52,7 +53,7 @@ def read_multiplicity(
     named = _checked_names(columns)
     sources = {"units": units, "links": links, "frame": frame, "all_links": all_links}
     sheets = {
-        title: read_sheet(source, title, TABLES[title], named)
+        title: read_part(source, title, TABLES[title], named)
         for title, source in sources.items()
         if source is not None
     }
@@ -94,9 +95,7 @@ def read_multiple_frames(
 
     The multiplicity is the number of lists that they are on, and `sizes` each list's length.
     """
-    sheet = read_sheet(
-        people, "people", ("list", "multiplicity", "weight"), _checked_names(columns)
-    )
+    sheet = read_part(people, "people", ("list", "multiplicity", "weight"), _checked_names(columns))
     sizes = _by_name(sizes, 'the length of each list by name, as in {"clinic": 400}')
     units = replace(sheet, roles={**sheet.roles, "stratum": sheet.column("list")})
     frame = Frame(None, sizes, {})
@@ -122,12 +121,12 @@ def _checked_names(columns: Named | None) -> Named:
 def _check_nothing_is_ignored(units: Sheet | None, links: Sheet, named: Named) -> None:
     roles = [role for role in ("stratum", "weight") if not (units and role in units.roles)]
     # Beside a table of units, a weight among the reports is a person's body weight.
-    for role, column in find_roles(links.table, roles, named).items():
+    for role, column in find_roles(links.table, roles_of(roles), named).items():
         if (role == "stratum" or units is None) and len(links.categories(column).names) > 1:
             raise InputError(
                 f"{links.table.name} has a column {quoted(links.table.header[column])}. If it is "
-                f"{ROLES[role][0]}, it belongs in a table of all sampled units. If not, choose no "
-                f"{role} column.",
+                f"{ROLES[role].holds}, it belongs in a table of all sampled units. If not, choose "
+                f"no {role} column.",
                 python_hint=f'In Python, that is columns={{"{role}": ""}}.',
             )
 

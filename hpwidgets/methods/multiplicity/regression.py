@@ -14,8 +14,8 @@ from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted, figure
 from hpwidgets.core.table import Source, plain_words
+from hpwidgets.methods.multiplicity.roles import read_part
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
-from hpwidgets.methods.multiplicity.sheet import read_sheet
 from hpwidgets.methods.multiplicity.terms import Covariate, as_names, model_matrix, term_names
 from hpwidgets.methods.multiplicity.total import effective_count, t_quantile
 
@@ -163,7 +163,7 @@ class MultiplicityRegression:
                 units = pd.DataFrame(dict(zip(units, values, strict=True)))
             except ValueError:
                 raise InputError("Give each covariate one value, or equally many.") from None
-        sheet = read_sheet(units, "units", ("unit",), {c.name: c.name for c in self.covariates})
+        sheet = read_part(units, "units", ("unit",), {c.name: c.name for c in self.covariates})
         return self._table(model_matrix(self.covariates, sheet)).drop(columns=["t", "df", "p"])
 
     @property

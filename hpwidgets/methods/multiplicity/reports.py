@@ -10,8 +10,8 @@ from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, quoted
 from hpwidgets.core.numbers import ANSWERS, PLAIN
 from hpwidgets.core.rounding import counted
+from hpwidgets.core.sheet import Sheet, remembered
 from hpwidgets.core.table import plain_words
-from hpwidgets.methods.multiplicity.sheet import Sheet, remembered
 
 PEOPLE = "people"
 _SIGNS = {

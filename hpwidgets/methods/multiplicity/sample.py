@@ -10,11 +10,11 @@ from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.rounding import counted
+from hpwidgets.core.sheet import Categories, Sheet, remembered
 from hpwidgets.core.table import groups_rows, plain_words
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.frame import Frame
 from hpwidgets.methods.multiplicity.reports import PEOPLE, Reports
-from hpwidgets.methods.multiplicity.sheet import Categories, Sheet, remembered
 
 MAX_CATEGORIES = 50
 MOST_CODES = 9

@@ -8,8 +8,8 @@ import numpy as np
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
+from hpwidgets.core.sheet import Sheet
 from hpwidgets.methods.multiplicity.sample import MAX_CATEGORIES
-from hpwidgets.methods.multiplicity.sheet import Sheet
 
 MAX_TERMS = 100
 INTERCEPT = "intercept"

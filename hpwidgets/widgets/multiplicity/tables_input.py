@@ -9,10 +9,11 @@ import ipywidgets as widgets
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
 from hpwidgets.core.rounding import counted
+from hpwidgets.core.sheet import Sheet
 from hpwidgets.core.table import Source
 from hpwidgets.methods.multiplicity.read import TABLES, read_multiplicity
+from hpwidgets.methods.multiplicity.roles import ROLES, read_part
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.methods.multiplicity.sheet import ROLES, Sheet, read_sheet
 from hpwidgets.study.blocks import block_html, cautions_html
 from hpwidgets.widgets.files import FilePicker
 from hpwidgets.widgets.parts import (
@@ -25,6 +26,7 @@ from hpwidgets.widgets.parts import (
     set_visible,
     step,
     typed_number,
+    typed_whole,
 )
 
 _TABLES = {
@@ -78,7 +80,7 @@ class TablesInput(widgets.VBox):
         self.pasted_as = choice("This is the table of", "", [(v[0], k) for k, v in _TABLES.items()])
         self.pasted = widgets.Textarea(rows=4, layout={"width": "auto"}, placeholder="Paste here")
         self.columns = {
-            r: choice(label, ROLES[r][0].capitalize()) for r, label in _ROLE_LABELS.items()
+            r: choice(label, ROLES[r].holds.capitalize()) for r, label in _ROLE_LABELS.items()
         }
         self.replaced = widgets.Checkbox(description="Drawn with replacement", indent=False)
         self.check = widgets.HTML().add_class("hp-check")
@@ -151,15 +153,13 @@ class TablesInput(widgets.VBox):
 
     def sample(self) -> MultiplicitySample:
         self.check.value = ""
-        sampled = None if "units" in self.sheets else typed_number(self.sampled, whole=True)
-        if sampled is not None and not sampled.is_integer():
-            raise InputError("The number of units sampled is a whole number. Correct it.")
+        sampled = None if "units" in self.sheets else typed_whole(self.sampled)
         sheets = self.sheets
         sample = read_multiplicity(
             *map(sheets.get, ("units", "links", "frame")),
             all_links=sheets.get("all_links"),
             frame_size=typed_number(self.frame_size, whole=True),
-            sampled=None if sampled is None else int(sampled),
+            sampled=sampled,
             with_replacement=self.replaced.value,
             columns={role: c.value for role, c in self.columns.items() if c.value is not None},
         )
@@ -171,4 +171,4 @@ class TablesInput(widgets.VBox):
 
 def _unassigned(title: str, source: Source) -> Sheet:
     """Its columns get their roles later, so that a doubt about them can be settled on the page."""
-    return read_sheet(source, title, TABLES[title], dict.fromkeys(ROLES, ""))
+    return read_part(source, title, TABLES[title], dict.fromkeys(ROLES, ""))

@@ -25,13 +25,10 @@ from hpwidgets.study.blocks import Block, Cautions, Statement
 from hpwidgets.study.sheets import Line, Number, Sheet
 from hpwidgets.study.sizes import size_blocks
 from hpwidgets.widgets.files import Download
-from hpwidgets.widgets.handover import Handover
-from hpwidgets.widgets.pages import Page, Pages
+from hpwidgets.widgets.method_panel import MethodPanel
+from hpwidgets.widgets.pages import Page
 from hpwidgets.widgets.parts import (
     SEVERAL,
-    Notice,
-    Quiet,
-    TwoColumns,
     choice,
     labelled,
     note,
@@ -69,16 +66,11 @@ _EXAMPLE_TYPED = _Typed(
 )
 
 
-class SurveyPanel(TwoColumns):
-    """It opens on `source`, or on a simulated survey. Nothing of the survey is stored.
-
-    `.result` is the result behind the open page: None while an input is wrong or work is under
-    way, which `.pages.task.wait()` waits for. `.estimates()` gives the estimates of size.
-    """
+class SurveyPanel(MethodPanel):
+    """It opens on `source`, or on a simulated survey. Nothing of the survey is stored."""
 
     def __init__(self, source: "Source | None" = None) -> None:
-        self._result: object = None
-        self._quiet, self.notice = Quiet(), Notice()
+        super().__init__()
         self._offered = Variables()
         self._typed: dict[tuple[str, object], _Typed] = {(EXAMPLE, None): _EXAMPLE_TYPED}
         self._sizes_typed = {EXAMPLE: "3000"}
@@ -132,22 +124,16 @@ class SurveyPanel(TwoColumns):
             "Enter how many people got an object, used a service or came to an event, and choose "
             "the survey's question about it."
         )
-        self.pages = Pages(
-            {
-                "Estimates": Page(self._estimates, [self.variables, self.by, self.interval]),
-                "Diagnostics": Page(self._diagnostics, [self.followed, self.topic, self.bootstrap]),
-                "Multipliers": Page(self._multiplier_page, [counted, self.multipliers]),
-                "SS-PSE": Page(self._sspse, [self.prior]),
-                "All sizes": Page(
-                    self._sizes, [Handover(self.estimates, lambda: self.picker.name, self.notice)]
-                ),
-                "Plan a multiplier": Page(
-                    self._plan, [*self.plan.values(), self.precision, self.design_effect]
-                ),
-            },
-            self.notice,
-            "survey",
-        )
+        views = {
+            "Estimates": Page(self._estimates, [self.variables, self.by, self.interval]),
+            "Diagnostics": Page(self._diagnostics, [self.followed, self.topic, self.bootstrap]),
+            "Multipliers": Page(self._multiplier_page, [counted, self.multipliers]),
+            "SS-PSE": Page(self._sspse, [self.prior]),
+            "All sizes": Page(self._sizes, [self.handover]),
+            "Plan a multiplier": Page(
+                self._plan, [*self.plan.values(), self.precision, self.design_effect]
+            ),
+        }
         weights = Download(
             "Download weights", self._weights_file, self.notice.refuse, pages.WEIGHTS_WARNING
         )
@@ -166,13 +152,12 @@ class SurveyPanel(TwoColumns):
             self.raised,
             weights,
         ]
-        super().__init__(self.notice, inputs, [step("3. Result"), self.pages])
-        for control in (
+        self.lay_out("survey", inputs, views)
+        self.watch(
             *(self.population, self.method, self.missing, self.raised, self.variables),
             *(self.by, self.interval, self.followed, self.topic, self.bootstrap),
             *(*self.plan.values(), self.precision, self.design_effect),
-        ):
-            self._quiet.on_change(control, self.refresh)
+        )
 
         self._quiet.on_change(self.only, self._swap_typed)
 
@@ -180,8 +165,8 @@ class SurveyPanel(TwoColumns):
         self.pages.task.wait()
 
     @property
-    def result(self) -> Any:
-        return self._result if self.pages.is_current else None
+    def source(self) -> str:
+        return self.picker.name
 
     def _survey_changed(self) -> None:
         survey, label = self.picker.survey, self.picker.label

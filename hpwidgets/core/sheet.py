@@ -1,4 +1,4 @@
-"""One input table, held by column so that a million reports are checked as arrays."""
+"""One input table, held by column so that a million rows are checked as arrays."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,34 +27,6 @@ from hpwidgets.core.unknown import LOOKS_CODED, far_codes
 
 _NOISE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]|(?<=\d)\.0$")
 _LARGEST = 1e15
-_STRATUM = "(stratum|strata|strate|estrato)"
-_CODE = r"( (id|code|number|no|name))?"
-# By role: what it holds, and the patterns of its header, best first.
-ROLES = {
-    "unit": (
-        "each unit's id",
-        [
-            rf"((selection|sampled|sampling) )?(unit|unite|unidad|unidade){_CODE}",
-            rf"(clinic|facility|household|hh|venue|menage|hogar|clinique|clinica){_CODE}",
-        ],
-    ),
-    "person": ("each person's id", [rf"(person|personne|persona|pessoa|patient|client){_CODE}"]),
-    "multiplicity": (
-        "the multiplicity",
-        ["multiplicity|multiplicite|multiplicidad|multiplicidade", "m( i)?"],
-    ),
-    "stratum": ("the stratum", [rf"{_STRATUM}{_CODE}", rf"(\w+ )*{_STRATUM}( \w+)*"]),
-    "weight": (
-        "the sampling weight",
-        [
-            "((sampling|sample|design|survey|base|final|unit|p) ?)?(weights?|wt|wgt)|pw",
-            r"(poids|peso|ponderation|ponderador)( de (sondage|muestreo)| amostral| muestral)?",
-        ],
-    ),
-    "w": ("each unit's sum of 1 / multiplicity", ["w( j)?"]),
-    "size": ("the number of units in the frame", ["m( h)?|frame size|(number of )?units"]),
-    "list": ("the list", ["list|liste|lista|frame"]),
-}
 Named = Mapping[str, str]
 """By role: its header, or "" for none. Other roles are recognised from their headers."""
 
@@ -79,6 +51,16 @@ def remembered(
     return cached
 
 
+@dataclass(frozen=True)
+class Role:
+    """What a column holds, the patterns of its header (best first), and the header to suggest."""
+
+    holds: str
+    patterns: Sequence[str]
+    header: str = ""
+    whole: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Categories:
     """`codes` index `names`, and are -1 for a blank."""
@@ -100,6 +82,7 @@ class Sheet:
     table: Table
     cells: pd.DataFrame
     roles: Mapping[str, int]
+    vocabulary: Mapping[str, Role]
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -113,9 +96,10 @@ class Sheet:
     def column(self, role: str) -> int:
         if role not in self.roles:
             raise InputError(
-                f"{self.table.name}: no column was recognised as {ROLES[role][0]}. Call it "
-                f"{quoted('M' if role == 'size' else role)} or choose it, and check that this is "
-                "the right table.",
+                f"{self.table.name}: no column was recognised as {self.vocabulary[role].holds}. "
+                "Call it "
+                f"{quoted(self.vocabulary[role].header or role)} or choose it, and check that "
+                "this is the right table.",
                 python_hint=f'In Python, name it with columns={{"{role}": "the header"}}.',
             )
         return self.roles[role]
@@ -170,14 +154,17 @@ class Sheet:
         return _merged(codes, ["" if is_blank(t) and t.lower() != "none" else t for t in texts])
 
     @remembered
-    def readable(self, column: int) -> tuple[Floats, Bools]:
+    def readable(self, column: int, whole: bool = False) -> tuple[Floats, Bools]:
         """The numbers, with yes as 1 and NaN where there is none; and where there is other text."""
         if self.cells[column].dtype.kind in "biuf":
             numbers = self.cells[column].to_numpy(float, na_value=np.nan)
             return numbers, np.zeros(len(self), dtype=bool)
         codes, cells = self._distinct(column)
         style = NumberStyle(
-            cells, hint=self.table.decimal_hint, whole=column == self.roles.get("size")
+            cells,
+            hint=self.table.decimal_hint,
+            whole=whole
+            or any(self.vocabulary[r].whole for r, c in self.roles.items() if c == column),
         )
         read: list[Any] = [style.read(cell) for cell in cells]
         read = [ANSWERS.get(plain_words(v), v) if isinstance(v, str) and v else v for v in read]
@@ -192,13 +179,20 @@ class Sheet:
             return False
         return not all(readings(name) for name in self.categories(column).names)
 
-    def numbers(self, column: int, if_empty: str = "Enter it.") -> Floats:
-        numbers, unread = self.readable(column)
+    def numbers(
+        self, column: int, if_empty: str | None = "Enter it.", *, whole: bool = False
+    ) -> Floats:
+        """With `if_empty` None, a blank is NaN. In `whole` numbers, 1,200 is never 1.2."""
+        numbers, unread = self.readable(column, whole)
         not_number = "This is no number, or could mean two. Write it as 1200 or 1.5."
         if problems := [
             *self.problems(unread, not_number, column),
             *self.problems(np.abs(numbers) > _LARGEST, "It is too large. Correct it.", column),
-            *self.problems(np.isnan(numbers) & ~unread, f"It is empty. {if_empty}", column),
+            *self.problems(
+                np.isnan(numbers) & ~unread & (if_empty is not None),
+                f"It is empty. {if_empty}",
+                column,
+            ),
         ]:
             raise InputError(problems)
         return numbers
@@ -222,7 +216,7 @@ def _merged(codes: Ints, names: Sequence[str]) -> Categories:
     return Categories(keys[1:][codes] - 1, tuple(names[position] for position in first.tolist()))
 
 
-def find_roles(table: Table, roles: Sequence[str], named: Named) -> dict[str, int]:
+def find_roles(table: Table, roles: Mapping[str, Role], named: Named) -> dict[str, int]:
     """A named header that this table lacks is left to the other tables."""
     found: dict[str, int] = {}
     words = [plain_words(name) for name in table.header]
@@ -232,20 +226,31 @@ def find_roles(table: Table, roles: Sequence[str], named: Named) -> dict[str, in
     for role in roles:
         if role not in found and named.get(role) != "":
             free = ["" if c in found.values() else name for c, name in enumerate(table.header)]
-            match matching(free, ROLES[role][1]):
+            match matching(free, roles[role].patterns):
                 case [column]:
                     found[role] = column
                 case [_, *_] as several:
                     raise InputError(
                         f"{table.name}: the columns {listed(free[c] for c in several)} could each "
-                        f"hold {ROLES[role][0]}. Choose one.",
+                        f"hold {roles[role].holds}. Choose one.",
                         python_hint=f'In Python, name it with columns={{"{role}": "the header"}}.',
                     )
     return found
 
 
-def read_sheet(source: "Source | Sheet", title: str, roles: Sequence[str], named: Named) -> Sheet:
-    """In a workbook of several tables, the one on the sheet called `title` is read."""
+def read_sheet(
+    source: "Source | Sheet",
+    title: str,
+    roles: Mapping[str, Role],
+    named: Named,
+    *,
+    may_be_empty: bool = False,
+    strict: bool = False,
+) -> Sheet:
+    """In a workbook of several tables, the one on the sheet called `title` is read.
+
+    If `strict`, every header that is named must be in this table.
+    """
     if isinstance(source, Sheet):
         table, cells = source.table, source.cells
     elif isinstance(source, pd.DataFrame) and _is_tidy(source):
@@ -260,10 +265,17 @@ def read_sheet(source: "Source | Sheet", title: str, roles: Sequence[str], named
             lines = (cells.index + 2).tolist()
         table = Table(f"The {title} table", header, (), lines)
     else:
-        table = _read_table(source, title, roles, named)
+        try:
+            table = _read_table(source, title, roles, named)
+        except NoRowsError as error:
+            if not may_be_empty:
+                raise
+            table = error.table
         cells = pd.DataFrame(table.rows, columns=range(len(table.header)), dtype=object)
         table = Table(table.name, table.header, (), table.lines, table.decimal_hint)
-    return Sheet(table, cells, find_roles(table, roles, named))
+    for name in filter(None, named.values() if strict else ()):
+        table.position(name)
+    return Sheet(table, cells, find_roles(table, roles, named), roles)
 
 
 def _is_tidy(frame: pd.DataFrame) -> bool:
@@ -273,22 +285,18 @@ def _is_tidy(frame: pd.DataFrame) -> bool:
     return not (titled or any(is_total([str(label)]) for label in set(map(str, labels))))
 
 
-def _read_table(source: Source, title: str, roles: Sequence[str], named: Named) -> Table:
+def _read_table(source: Source, title: str, roles: Mapping[str, Role], named: Named) -> Table:
     wanted = {plain_words(name) for name in named.values() if name}
 
     def header_score(cells: Sequence[str]) -> int:
-        known = sum(bool(matching(cells, ROLES[role][1])) for role in roles)
+        known = sum(bool(matching(cells, roles[role].patterns)) for role in roles)
         # A row with no number in it can head a table. A person's row must never be shown as one.
         wordy = not any(re.search(r"\d\d", cell) or readings(cell) for cell in cells)
         return 2 * (known + len(wanted & set(map(plain_words, cells)))) or int(
             wordy and sum(map(bool, cells)) > 1
         )
 
-    expected = f"Put the column names, such as {listed(roles[:2])}, above the rows."
-    try:
-        table = read_table(source, header_score=header_score, expected=expected, title=title)
-    except NoRowsError as error:
-        if title != "links":  # Nobody may have been reported.
-            raise
-        return error.table
-    return table.without_totals()
+    expected = f"Put the column names, such as {listed(list(roles)[:2])}, above the rows."
+    return read_table(
+        source, header_score=header_score, expected=expected, title=title
+    ).without_totals()

@@ -1,0 +1,1 @@
+"""Capture-recapture: a size from how lists overlap."""

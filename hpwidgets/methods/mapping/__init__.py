@@ -1,0 +1,1 @@
+"""Mapping and enumeration: a size from counts at the places where people gather."""

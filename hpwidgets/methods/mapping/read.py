@@ -1,0 +1,205 @@
+"""`read_hot_spots`: a row for each place, with its count or range."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpwidgets.core.arrays import Bools, Floats, Ints
+from hpwidgets.core.errors import InputError, check_whole, listed
+from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.numbers import NumberStyle, split_range
+from hpwidgets.core.rounding import counted
+from hpwidgets.core.sheet import Role, Sheet, read_sheet
+from hpwidgets.core.table import Source
+from hpwidgets.core.unknown import LOOKS_CODED, far_codes
+
+_NUMBER = r"( (count|number|estimate|est|size|n))?"
+ROLES = {
+    "low": Role(
+        "the low end of each range",
+        [rf"(low|lower|lowest|min|minimum|minimo|bas){_NUMBER}", r"\w+ (low|min)"],
+        whole=True,
+    ),
+    "high": Role(
+        "the high end of each range",
+        [rf"(high|higher|highest|upper|max|maximum|maximo|haut){_NUMBER}", r"\w+ (high|max)"],
+        whole=True,
+    ),
+    "count": Role(
+        "the people counted at each place",
+        [
+            "(head |people |peak )?count(ed)?|people|effectif|conteo|contagem",
+            "n|number|nombre|size|estimate|range",
+        ],
+        whole=True,
+    ),
+    "kind": Role(
+        "the kind of place",
+        ["((hot ?)?spot |venue |site )?(type|kind|typology|tipo)|stratum|strata"],
+    ),
+    "chance": Role(
+        "each place's chance of selection", ["(selection |inclusion )?(chance|probability|prob)|pi"]
+    ),
+    "name": Role(
+        "each place's name or code",
+        ["((hot ?)?spot|venue|site|place|lieu|sitio)( (name|id|code))?|id|name|nom"],
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HotSpots:
+    """By place; NaN where it has no figure. No name or location is kept.
+
+    `measured` is a count or, if none were made, the middle of a range whose half is `doubt`.
+    `guide` is the middle of an informant's range, where counts check those.
+    """
+
+    measured: Floats
+    doubt: Floats
+    guide: Floats | None
+    kind: Ints
+    kinds: tuple[str, ...]
+    chance: Floats
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return round(float((1 / self.chance[self.visited]).sum()))
+
+    @property
+    def visited(self) -> Bools:
+        return ~np.isnan(self.measured)
+
+    @property
+    def summary(self) -> str:
+        what = "Informants gave ranges for" if self.doubt.any() else "People were counted at"
+        guided = " Informants' ranges for all of them guide the rest." * (self.guide is not None)
+        return (
+            f"{what} {self.visited.sum():,} of {counted(len(self), 'hot spot')}: "
+            f"{np.nansum(self.measured):,.0f} in all.{guided}"
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return paragraphs(self.summary, *self.notes)
+
+
+def _figures(sheet: Sheet, role: str) -> Floats:
+    """Two rows: the ends of each cell's range, such as 10-15, or its one number twice."""
+    if role not in sheet.roles:
+        return np.full((2, len(sheet)), np.nan)
+    column, style = sheet.roles[role], NumberStyle([], whole=True)
+    found = sheet.categories(column)
+    read = [[style.read(end) for end in split_range(text) or (text, text)] for text in found.names]
+    ends = np.array(
+        [
+            *([np.nan if isinstance(end, str) else end for end in pair] for pair in read),
+            [np.nan] * 2,
+        ]
+    )[found.codes].T
+    message = (
+        "Enter a number of people or a range such as 10-15. Leave it empty if the place was not "
+        "visited, and enter 0 if nobody was there."
+    )
+    sheet.refuse(
+        (found.codes >= 0) & ~((ends[0] >= 0) & (ends[0] <= ends[1]) & (ends[1] < 1e7)),
+        message,
+        column,
+    )
+    coded = np.zeros(len(sheet), dtype=bool)
+    coded[found.codes >= 0] = far_codes(ends[1, found.codes >= 0])
+    sheet.refuse(coded, LOOKS_CODED, column)
+    return np.asarray(ends)
+
+
+def read_hot_spots(
+    source: "Source | Sheet",
+    *,
+    count: str | None = None,
+    low: str | None = None,
+    high: str | None = None,
+    kind: str | None = None,
+    chance: str | None = None,
+    listed_in_all: int | None = None,
+) -> HotSpots:
+    """Read a row for each hot spot: its `count`, or an informant's `low` and `high`, or both.
+
+    A row with no figure was not visited, and stands for the mean of its `kind`. If the table has
+    only the visited ones, give each one's `chance` of selection, or how many are `listed_in_all`.
+    """
+    given = {"count": count, "low": low, "high": high, "kind": kind, "chance": chance}
+    sheet = read_sheet(
+        source, "hot spots", ROLES, {r: h for r, h in given.items() if h is not None}, strict=True
+    )
+    roles, notes = sheet.roles, list[str]()
+    if ("low" in roles) != ("high" in roles) or not {"count", "low"} & roles.keys():
+        sheet.column("high" if "low" in roles else "low" if "high" in roles else "count")
+    counts, ranges = (
+        _figures(sheet, "count"),
+        np.array([_figures(sheet, "low")[0], _figures(sheet, "high")[1]]),
+    )
+    wrong = (ranges[0] > ranges[1]) | (np.isnan(ranges).sum(0) == 1)
+    sheet.refuse(
+        wrong, "A range needs both ends, and the low one first. Correct it.", roles.get("low")
+    )
+    guide = None
+    if np.isnan(counts).any() and not np.isnan(counts).all() and not np.isnan(ranges).any():
+        guide = ranges.mean(0)
+    elif (only_ranges := np.isnan(counts[0]) & ~np.isnan(ranges[0])).any():
+        counts = np.where(only_ranges, ranges, counts)
+    measured, doubt = counts.mean(0), np.nan_to_num(np.diff(counts, axis=0)[0] / 2)
+    visited = ~np.isnan(measured)
+    if not np.nansum(measured) > 0:
+        raise InputError(
+            f"{sheet.table.name} counts nobody. Enter the figures, or choose their column."
+        )
+    if "name" in roles:
+        names = sheet.identities(roles["name"]) + 1
+        again = (np.bincount(names)[names] > 1) & (names > 0)
+        notes += map(
+            str,
+            sheet.problems(
+                again,
+                "These rows have one name. If they are one place, it is counted twice: keep one "
+                "row.",
+                roles["name"],
+            ),
+        )
+
+    kinds: tuple[str, ...] = ("all",)
+    codes = np.zeros(len(sheet), dtype=np.intp)
+    if "kind" in roles and (not visited.all() or "chance" in roles):
+        found = sheet.filled_categories(roles["kind"])
+        kinds, codes = found.names, found.codes
+    chances = _chances(sheet, visited, codes, listed_in_all)
+    sampled = np.bincount(codes, chances < 1) > 0
+    if thin := [
+        name
+        for name, few in zip(kinds, sampled & (np.bincount(codes, visited) < 2), strict=True)
+        if few
+    ]:
+        raise InputError(
+            f"{sheet.table.name}: fewer than two places of the kind {listed(thin)} were visited, "
+            "so the "
+            "others cannot be estimated. Merge that kind with a similar one, or use no kinds."
+        )
+    return HotSpots(measured, doubt, guide, codes, kinds, chances, tuple(notes))
+
+
+def _chances(sheet: Sheet, visited: Bools, kind: Ints, listed_in_all: int | None) -> Floats:
+    if "chance" in sheet.roles:
+        if listed_in_all is not None:
+            raise InputError(
+                "Give each place's chance of selection, or the number listed in all; not both."
+            )
+        chances = sheet.numbers(sheet.roles["chance"], None)
+        message = "A chance is above 0 and at most 1. Write one in four as 0.25."
+        sheet.refuse(visited & ~((chances > 1e-6) & (chances <= 1)), message, sheet.roles["chance"])
+        return np.where(visited, chances, 0.0)
+    chances = (np.bincount(kind, visited) / np.bincount(kind))[kind]
+    if listed_in_all is not None:
+        check_whole(listed_in_all, "The number of hot spots listed in all", len(sheet), 10**7)
+        chances *= len(sheet) / listed_in_all
+    return np.asarray(chances)

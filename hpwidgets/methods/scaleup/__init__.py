@@ -1,0 +1,1 @@
+"""Network scale-up: a size from how many people the general population knows."""

@@ -1,0 +1,103 @@
+"""Uploading or pasting one table, and choosing its columns. It shows no rows."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+
+import ipywidgets as widgets
+
+from hpwidgets.core.errors import InputError
+from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
+from hpwidgets.core.rounding import counted
+from hpwidgets.core.sheet import Role, Sheet, read_sheet
+from hpwidgets.core.table import Source
+from hpwidgets.widgets.files import FilePicker
+from hpwidgets.widgets.parts import Notice, Quiet, button, choice, folded, note, row, set_visible
+
+
+class TableSlot(widgets.VBox):
+    """`labels` name the roles whose column can be chosen. `on_file` follows a new table or none."""
+
+    def __init__(
+        self,
+        title: str,
+        hint: str,
+        roles: Mapping[str, Role],
+        labels: Mapping[str, str],
+        notice: Notice,
+        on_file: Callable[[], None],
+        on_column: Callable[[], None],
+        *extra: widgets.Widget,
+    ) -> None:
+        self.sheet: Sheet | None = None
+        self._title, self._roles, self._notice, self._on_file = title, roles, notice, on_file
+        self._quiet, self._status = Quiet(), widgets.HTML()
+        self.columns = {
+            role: choice(label, roles[role].holds.capitalize()) for role, label in labels.items()
+        }
+        self.pasted = widgets.Textarea(
+            rows=3, layout={"width": "auto"}, placeholder=f"Paste the {title} here"
+        )
+        self._remove = button("Remove", self.remove)
+        upload = FilePicker(f"Upload {title}", SUFFIXES, self.open_file, notice.refuse)
+        more = folded(
+            "Paste it" + ", or choose its columns" * bool(labels),
+            self.pasted,
+            button("Read it", self._read_paste),
+            *extra,
+            *self.columns.values(),
+        )
+        about = note(f"{hint} CSV, Excel, Stata or SPSS, up to {MAX_BYTES // 2**20} MB.")
+        super().__init__([row(upload, self._remove, self._status), about, more])
+        self.add_class("hp-slot")
+        self.put(None)
+        for control in self.columns.values():
+            self._quiet.on_change(control, on_column)
+
+    @property
+    def name(self) -> str:
+        return self.sheet.table.name if self.sheet is not None else ""
+
+    @property
+    def required(self) -> Sheet:
+        if self.sheet is None:
+            raise InputError(f"Upload or paste the {self._title}.")
+        return self.sheet
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The columns that were chosen, by role."""
+        return {role: c.value for role, c in self.columns.items() if c.value is not None}
+
+    def put(self, source: "Source | None") -> None:
+        """Without telling the owner. A file that is no table raises, and leaves all in place."""
+        unassigned = dict.fromkeys(self._roles, "")
+        self.sheet = sheet = (
+            None if source is None else read_sheet(source, self._title, self._roles, unassigned)
+        )
+        self._status.value = (
+            "" if sheet is None else escape(f"{self.name}: {counted(len(sheet), 'row')}")
+        )
+        set_visible(self._remove, sheet is not None)
+        headers = [] if sheet is None else list(dict.fromkeys(sheet.others))
+        for control in self.columns.values():
+            options = [
+                ("(by its header)", None),
+                ("(none)", ""),
+                *((name, name) for name in headers),
+            ]
+            self._quiet.offer(control, options, keep=bool(control.value))
+
+    def open_file(self, source: "Source | None") -> None:
+        self.put(source)
+        self._notice.say("")
+        self._on_file()
+
+    def remove(self) -> None:
+        self.open_file(None)
+
+    def _read_paste(self) -> None:
+        try:
+            self.open_file(self.pasted.value + "\n")
+            self.pasted.value = ""  # The screen may be a projector.
+        except InputError as error:
+            self._notice.refuse(error)
