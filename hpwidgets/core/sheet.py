@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,10 @@ from hpwidgets.core.table import (
 from hpwidgets.core.unknown import LOOKS_CODED, far_codes
 
 _NOISE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]|(?<=\d)\.0$")
+_ROW_NUMBER = re.compile(
+    r"n|no|nr|num|number|numero|nombre|s ?n|row|line|index|serial( no)?|unnamed 0|"
+)
+_SUM = re.compile(r"^((grand|sub|sous) ?)?total(e|s|aux)?\b|\btotal$")
 _LARGEST = 1e15
 Named = Mapping[str, str]
 """By role: its header, or "" for none. Other roles are recognised from their headers."""
@@ -103,6 +107,35 @@ class Sheet:
                 python_hint=f'In Python, name it with columns={{"{role}": "the header"}}.',
             )
         return self.roles[role]
+
+    def without_row_numbers(self, named: Named) -> Self:
+        """A column such as "N" or "No." that runs 1, 2, 3 counts the rows, and nobody else."""
+        header = list(self.table.header)
+        for column, name in enumerate(header):
+            if name not in named.values() and _ROW_NUMBER.fullmatch(plain_words(name)):
+                numbers = self.readable(column)[0]
+                steps = np.diff(numbers[~np.isnan(numbers)])
+                header[column] = (
+                    ""
+                    if len(steps) > 1 and (steps > 0).all() and (steps == 1).mean() > 0.8
+                    else name
+                )
+        table = replace(self.table, header=tuple(header))
+        return replace(self, table=table, roles=find_roles(table, self.vocabulary, named))
+
+    def without(self, dropped: Bools) -> Self:
+        lines = np.asarray(self.table.lines)[~dropped].tolist()
+        cells = self.cells[~dropped].reset_index(drop=True)
+        return replace(self, table=replace(self.table, lines=lines), cells=cells)
+
+    def totals_in(self, *columns: int | None) -> Bools:
+        """The rows whose label there, such as "Total North", says that they add up others."""
+        found = np.zeros(len(self), dtype=bool)
+        for labels in (self.categories(column) for column in columns if column is not None):
+            found |= np.array([*(bool(_SUM.search(plain_words(n))) for n in labels.names), False])[
+                labels.codes
+            ]
+        return found
 
     def problems(self, where: Bools, message: str, column: int | None = None) -> Iterator[Problem]:
         if where.any():

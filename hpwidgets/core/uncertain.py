@@ -1,6 +1,8 @@
 """A correction factor with its own uncertainty."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -30,20 +32,20 @@ class Uncertain:
     def of(
         cls, given: Given, what: str, *, share: bool = False, least: float = 1e-3, most: float = 1e3
     ) -> Self:
-        distribution: Any = given if hasattr(given, "rvs") else None
+        distribution: Any = given if hasattr(given, "dist") else None
         if distribution:
             given = distribution.ppf([0.5, 0.025, 0.975])
         elif isinstance(given, str):
             texts = split_estimate(given) or (given,)
             in_percent = any("%" in text for text in texts)
             given = [PLAIN.read(as_percent(text) if in_percent else text) for text in texts]
-        numbers = np.asarray(given if np.ndim(given) else [given])
-        if numbers.dtype.kind not in "fiu" or numbers.shape not in ((1,), (3,)):
+        numbers = list(given) if isinstance(given, Iterable) else [given]
+        if len(numbers) not in (1, 3) or not all(isinstance(number, Real) for number in numbers):
             example = "0.7 (0.6 to 0.8)" if share else "2.5 (2.2 to 3)"
             raise InputError(
                 f"{what}: give a number, or one with its 95% limits, such as {quoted(example)}."
             )
-        value, lower, upper = np.resize(numbers, 3).astype(float).tolist()
+        value, lower, upper = np.resize(np.array(numbers, dtype=float), 3).tolist()
         most = 1 if share else most
         if not (least <= value <= most and lower >= 0 and upper <= most):
             hint = (

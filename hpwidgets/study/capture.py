@@ -45,6 +45,15 @@ def second_opinion(captures: Captures, result: CaptureSize, progress: Progress) 
     if len(captures.lists) < 3 or captures.strata or not result.confidence:
         return
     rankings = (model_search(captures, progress=progress), heterogeneity_models(captures))
+    by_lists, by_people = (r.figures for r in rankings)
+    differing = rankings[1].models[0].heterogeneity and by_people["bic"][0] < by_lists["bic"][0]
+    if differing and by_people["estimate"][0] > (result.upper or np.inf):
+        least, most = (figure(end, 2) for end in rankings[1].spread(AS_GOOD))
+        yield (
+            f"A model in which people differ fits better, and such models give {least} to {most}. "
+            "So "
+            "this estimate is probably too low: choose your own model, with Normal heterogeneity."
+        )
     sizes, aic, bic = (
         np.concatenate([r.figures[key] for r in rankings]) for key in ("estimate", "aic", "bic")
     )

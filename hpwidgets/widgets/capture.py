@@ -170,8 +170,8 @@ class CapturePanel(MethodPanel):
                 "Plan a study": Page(self._plan, plan),
             },
         )
+        self._quiet.on_change(self.shape, self._new_lists)
         self.watch(
-            self.shape,
             self.lists,
             *self.numbers,
             self.includes,
@@ -190,14 +190,19 @@ class CapturePanel(MethodPanel):
         return self.table.name if self.shape.value == TABLE else "three typed numbers"
 
     def _new_table(self) -> None:
-        """A prior, or a model, is of the lists that it was typed for."""
         with self._quiet:
             self.lists.options = self.table.sheet.others if self.table.sheet is not None else []
-            self.method.index, self.odds_ratio.value = 0, 1
-            for box in self.prior.values():
-                box.value = ""
         if is_example(self.table.name):
             self.notice.say("These lists of a town of 3,000 are simulated. Upload your own.")
+        self._new_lists()
+
+    def _new_lists(self) -> None:
+        """A prior, a model or an odds ratio is of the lists that it was given for."""
+        with self._quiet:
+            self.method.index = self.heterogeneity.index = 0
+            self.odds_ratio.value, self.model.value = 1, "Mt"
+            for box in self.prior.values():
+                box.value = ""
         self.refresh()
 
     def _read(self) -> Captures:

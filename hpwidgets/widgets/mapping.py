@@ -119,19 +119,20 @@ class MappingPanel(MethodPanel):
         return self.table.name
 
     def _new_table(self) -> None:
-        """The example's corrections come and go with it."""
+        """The example's corrections come and go with it, unless they were typed over."""
         name, before = self.table.name, self._typed_for
         self._typed_for = name or before
         if is_example(name) or is_example(before):
             with self._quiet:
                 self.asked.value = "hot spots" if is_example(name) else None
                 for key, box in self._boxes.items():
-                    box.value = _EXAMPLE_TYPED.get(key, "") * is_example(name)
+                    if is_example(name) or box.value == _EXAMPLE_TYPED.get(key):
+                        box.value = _EXAMPLE_TYPED.get(key, "") * is_example(name)
             self.notice.say(
                 "This town of 3,000 is simulated, and so are the corrections. Upload your own list."
                 * is_example(name)
             )
-        elif name != before and any(box.value for box in self._boxes.values()):
+        if not is_example(name) and any(box.value for box in self._boxes.values()):
             self.notice.say("The corrections were kept. Check that they hold here.")
         self.refresh()
 

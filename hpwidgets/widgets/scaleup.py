@@ -118,19 +118,23 @@ class ScaleUpPanel(MethodPanel):
         self.watch(self.hidden, self.trim, self.frame, *self.factors.values())
         for control in (self.total, self.codes, self.top_code):
             self._quiet.on_change(control, self._reread)
+        self._example_typed = {
+            self.total: "200,000",
+            self.factors["visibility"]: "60% (50 to 70%)",
+            self.factors["popularity"]: "0.8 (0.7 to 0.9)",
+        }
         example = source is None
         if example:
             source, known = (
                 data_path(f"district_{name}_simulated.csv") for name in ("households", "known")
             )
-            total = 200_000
         self.table.put(source)
         self.known.put(known)
-        self._typed_for = self.table.name
+        self._typed_for, self._last_sheet = self.table.name, self.table.sheet
         with self._quiet:
             self.total.value = "" if total is None else f"{total:.0f}"
-            self.factors["visibility"].value = "60% (50 to 70%)" * example
-            self.factors["popularity"].value = "0.8 (0.7 to 0.9)" * example
+            for box, text in self._example_typed.items() if example else ():
+                box.value = text
         self.notice.say(
             "This district, with 3,000 sex workers, is simulated. Upload your own tables."
             * is_example(self.source)
@@ -143,7 +147,7 @@ class ScaleUpPanel(MethodPanel):
         return self.table.name
 
     def _new_table(self) -> None:
-        """The example goes as a whole, with its figures."""
+        """The example goes as a whole, with those of its figures that were not typed over."""
         slots = (self.table, self.known, self.members)
         if is_example(self._typed_for) and not all(
             is_example(slot.name) or not slot.name for slot in slots
@@ -151,21 +155,15 @@ class ScaleUpPanel(MethodPanel):
             with self._quiet:
                 for slot in (slot for slot in slots if is_example(slot.name)):
                     slot.put(None)
-                for box in (
-                    self.total,
-                    self.codes,
-                    self.top_code,
-                    self.frame,
-                    *self.factors.values(),
-                ):
-                    box.value = ""
+                for box, text in self._example_typed.items():
+                    box.value = "" if box.value == text else box.value
             self._typed_for = ""
-        elif self._typed_for and self.table.name not in ("", self._typed_for):
+        elif self._typed_for and self.table.sheet is not self._last_sheet:
             self.notice.say(
                 "The known groups, the total and the adjustments were kept. Check that they hold "
                 "here."
             )
-        self._typed_for = self.table.name or self._typed_for
+        self._typed_for, self._last_sheet = self.table.name or self._typed_for, self.table.sheet
         self._reread()
 
     def _reread(self) -> None:

@@ -31,6 +31,11 @@ def test_the_capture_panel_warns_of_other_plausible_models():
     assert "Other models that fit" in on(hp.CapturePanel(lists.table), "Estimate")
 
 
+def test_the_capture_panel_says_when_differences_between_people_fit_better():
+    lists = hp.simulate_captures(3000, [700, 600, 500, 400], variation=3)
+    assert "people differ fits better" in on(hp.CapturePanel(lists.table), "Estimate")
+
+
 def test_the_scale_up_example_goes_as_a_whole():
     panel, district = hp.ScaleUpPanel(), hp.simulate_scale_up(seed=2)
     assert panel.result.lower < 3000 < panel.result.upper and "off by" in on(panel, "Known groups")
@@ -55,6 +60,7 @@ def test_the_mapping_panel_sends_the_size_at_one_time_and_drops_the_examples_cor
     assert panel.result.estimate == pytest.approx(1.2 * now.estimate) and panel.estimates() == [now]
     panel.sites_used.value = "1: 60, two: 5"
     assert "give each number once" in on(panel, "Estimate")
+    panel.sites_used.value = ""
     panel.table.open_file("spot,count\nA,10\nB,30\n")
     on(panel, "Estimate")
-    assert panel.result.estimate == 40
+    assert panel.estimates()[0].estimate == 40 and "were kept" in panel.notice.value

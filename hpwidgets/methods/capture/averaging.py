@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MOST_LISTS = 5
 _FAR = 1e6
 _COARSE, _FINE, _MOST_EXACT = 100, 4000, 50_000
-_NEGLIGIBLE = 40
+_NEGLIGIBLE = 32
 _LIKELY = 0.05
 
 
@@ -170,6 +170,7 @@ def _averaged(
     end = (largest or min(_FAR * count, 1e12)) // 1 - count
 
     def log_mass(unseen: Floats) -> Floats:
+        """By graph and number unseen, with its greatest value at 0."""
         sizes = count + unseen
         shared = (
             log_prior(sizes, unseen)
@@ -177,8 +178,11 @@ def _averaged(
             - gammaln(unseen + 1)
             + np.log(np.gradient(unseen))
         )
-        found = signs[graphs] @ _log_evidence(captures.counts, delta, unseen) + shared
-        return np.asarray(found - found.max())
+        evidence = _log_evidence(captures.counts, delta, unseen)
+        evidence[0] = shared  # The empty set's own evidence is 0, so its row can carry this.
+        found: Floats = np.column_stack([np.ones(len(graphs)), signs[graphs, 1:]]) @ evidence
+        found -= found.max()
+        return found
 
     # Coarse grids find the sizes, and then the graphs, that hold any probability.
     first, last = 0.0, end
@@ -188,18 +192,22 @@ def _averaged(
         held = np.flatnonzero(coarse.max(0) > -_NEGLIGIBLE)
         first, last = unseen[max(held[0] - 1, 0)], unseen[min(held[-1] + 1, len(unseen) - 1)]
         if len(held) > len(unseen) / 3:
-            graphs = graphs[coarse.max(1) > -_NEGLIGIBLE]
+            graphs = graphs[
+                np.argsort(-coarse.max(1))[: max(8, (coarse.max(1) > -_NEGLIGIBLE).sum())]
+            ]
+            graphs.sort()
             break
     unseen = _grid(first, last, _MOST_EXACT if largest else _FINE, _FINE)
-    joint = np.exp(log_mass(unseen).clip(-200))
-    joint /= joint.sum()
-    sizes, mass, chances = count + unseen, joint.sum(0), joint.sum(1)
+    joint = log_mass(unseen)
+    np.exp(joint, out=joint)
+    sizes, mass, totals = count + unseen, joint.sum(0), joint.sum(1) + 1e-300
+    mass, chances = mass / mass.sum(), totals / totals.sum()
     likely = tuple(
         (
             terms_name(np.flatnonzero(complete[graphs[g]]).tolist()),
             float(chances[g]),
-            float(joint[g] @ sizes / chances[g]),
-            float(quantiles(sizes, joint[g] / chances[g], 0.5)),
+            float(joint[g] @ sizes / totals[g]),
+            float(quantiles(sizes, joint[g] / totals[g], 0.5)),
         )
         for g in np.argsort(-chances)[:20]
     )

@@ -92,6 +92,10 @@ def _chapman(
     if profile or not unseen:  # If one list lies inside the other, the log interval has no width.
         limits = profile_limits(Model(2, (0, 1, 2)), captures.seen)[1:]
         lower, upper = (seen + odds_ratio * (limit - seen) for limit in limits)
+    if (
+        not both
+    ):  # Where no overlap has a chance of 2.5%. The profile's chi-square does not hold here.
+        lower = max(seen, odds_ratio * first * second / np.log(40))
     cautions = [f"It assumes an odds ratio of {odds_ratio:g} between the lists."] * (
         odds_ratio != 1
     )

@@ -1,5 +1,6 @@
 """`read_captures`: lists in any of their shapes, to counts by history."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -36,9 +37,9 @@ ROLES = {
     ),
     "list": Role(
         "the list that a person appears on",
-        ["(source|list|liste|lista|fuente|fonte|capture|occasion)( name)?"],
+        ["(source|list|liste|lista|fuente|fonte)( name)?"],
     ),
-    "round": Role("the round", ["round|tour|ronda|rodada"]),
+    "round": Role("the round", ["round|wave|capture( round)?|occasion|tour|ronda|rodada"]),
     "stratum": Role(
         "the stratum", ["stratum|strata|strate|estrato", "site|city|town|ville|ciudad|cidade"]
     ),
@@ -68,6 +69,10 @@ def read_captures(
     """
     if isinstance(source, Mapping):
         rows = shapes.from_id_lists(source, "The dictionary")
+        if len(rows.count) <= 2 and rows.notes:
+            raise InputError(
+                "A dictionary holds each list's ids. For columns of 1 and 0, give a DataFrame."
+            )
         return _captures(rows, rows.count, "The dictionary")
     given = {
         "count": count,
@@ -78,8 +83,12 @@ def read_captures(
         "stratum": stratum,
     }
     named = {role: header for role, header in given.items() if header is not None}
-    sheet = read_sheet(source, "capture", ROLES, named, strict=True)
-    rows = _rows(sheet, lists)
+    sheet = read_sheet(source, "capture", ROLES, named, strict=True).without_row_numbers(named)
+    sheet, rows = _rows(
+        sheet.without(sheet.totals_in(sheet.roles.get("stratum"))),
+        lists,
+        stratum_named=bool(stratum),
+    )
     whole = _captures(rows, rows.count, sheet.table.name)
     if "stratum" not in sheet.roles:
         return whole
@@ -100,30 +109,42 @@ def read_captures(
     return replace(whole, strata=parts if len(parts) > 1 else {})
 
 
-def _rows(sheet: Sheet, lists: Sequence[str] | None) -> shapes.Rows:
+def _rows(
+    sheet: Sheet, lists: Sequence[str] | None, *, stratum_named: bool
+) -> tuple[Sheet, shapes.Rows]:
     roles = sheet.roles
     if "history" in roles and lists is None:
-        return shapes.from_strings(sheet)
+        return sheet, shapes.from_strings(sheet)
     columns, notes = shapes.list_columns(sheet, lists)
-    is_long = "id" in roles and ("list" in roles or ("round" in roles and not columns))
-    if is_long and lists is None:
-        return shapes.from_appearances(
-            replace(sheet, roles={"list": roles.get("round", 0), **roles})
+    if lists is None and "id" in roles and ("list" in roles or ("round" in roles and not columns)):
+        sheet = shapes.appearances(
+            replace(sheet, roles={"list": roles.get("round", 0), **roles}), columns
         )
+        return sheet, shapes.from_appearances(sheet, ids_by_stratum=stratum_named)
+    candidates = columns if lists else list(map(sheet.table.position, sheet.others))
     if "round" in roles and columns:
         rows = shapes.from_rounds(sheet, columns)
-    elif (
-        not roles
-        and len(candidates := columns if lists else list(map(sheet.table.position, sheet.others)))
-        > 1
-        and all(_holds_ids(sheet, c) for c in candidates)
-    ):
+    elif not roles and len(candidates) > 1 and all(_holds_ids(sheet, c) for c in candidates):
+        headers = [sheet.table.header[c] for c in candidates]
+        if all(
+            _form(name) == _form(sheet.categories(c).names[-1])
+            for name, c in zip(headers, candidates, strict=True)
+        ):
+            raise InputError(
+                f"{sheet.table.name} begins with codes. Put each list's name above them."
+            )
         rows = shapes.from_id_lists(
-            {sheet.table.header[c]: sheet.cells[c] for c in candidates}, sheet.table.name
+            dict(zip(headers, (sheet.cells[c] for c in candidates), strict=True)), sheet.table.name
         )
     else:
         rows = shapes.from_columns(sheet, columns)
-    return replace(rows, notes=[*notes, *rows.notes])
+        if lists is None:
+            shapes.check_recognised(sheet, rows, columns)
+    return sheet, replace(rows, notes=[*notes, *rows.notes])
+
+
+def _form(code: str) -> str:
+    return re.sub(r"\d", "0", re.sub(r"[^\W\d]", "a", code)) if re.search(r"\d\d", code) else code
 
 
 def _holds_ids(sheet: Sheet, column: int) -> bool:

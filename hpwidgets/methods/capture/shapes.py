@@ -17,7 +17,7 @@ from hpwidgets.methods.capture.captures import MAX_LISTS
 
 _LIST = r"(source|list|liste|lista|fuente|fonte|capture|cap|round|sample|object|token|[cls]) \d+"
 _ABOUT_PEOPLE = (
-    r"(.* )?(sex|sexe|sexo|gender|male|female|man|woman|hiv|vih|positive|consent\w*|eligible|age"
+    r"(.* )?(sex|sexe|sexo|gender|male|female|man|woman|hiv\w*|vih|positive|consent\w*|eligible|age"
     r"|married|urban|rural|year)( .*)?"
 )
 _TICKS = ("x", "✓", "✔")
@@ -64,7 +64,7 @@ def list_columns(sheet: Sheet, named: Sequence[str] | None) -> tuple[list[int], 
     for column in (c for c, name in enumerate(header) if name):
         marks, other = _marks(sheet, column)
         if (marks == 1).any() | (marks == 0).any() and (
-            not other.any() or (other.mean() <= 0.2 and (marks == 0).any())
+            not other.any() or (other.mean() <= 0.2 and not (marks[~other] == 1).all())
         ):
             found.append(column)
     about = matching(header, [_ABOUT_PEOPLE])
@@ -93,12 +93,15 @@ def _bits(sheet: Sheet, columns: Sequence[int], needed: Bools | None = None) -> 
 def _counts(sheet: Sheet, history: Ints, used: Sequence[int]) -> tuple[Floats, list[str]]:
     """Each row is one person, unless a column counts them."""
     column, notes = sheet.roles.get("count"), []
-    if column is None and "id" not in sheet.roles and len(np.unique(history)) == len(history) > 2:
-        spare = [
-            c
-            for c, name in enumerate(sheet.table.header)
-            if name in sheet.others and c not in used and not sheet.is_text(c)
-        ]
+    rest = [sheet.table.position(name) for name in sheet.others]
+    rest = [c for c in rest if c not in used]
+    groups = [sheet.categories(c) for c in rest if sheet.is_text(c)]
+    keys = np.array(
+        [history, _strata(sheet), *(g.codes for g in groups if len(g.names) <= len(sheet) / 3)]
+    )
+    distinct = np.unique(keys, axis=1).shape[1] == len(history)
+    if column is None and "id" not in sheet.roles and distinct and len(history) > 2:
+        spare = [c for c in rest if not sheet.is_text(c)]
         if len(spare) != 1:
             raise InputError(
                 f"{sheet.table.name}: no history occurs twice, so this looks like a table of "
@@ -117,7 +120,7 @@ def _counts(sheet: Sheet, history: Ints, used: Sequence[int]) -> tuple[Floats, l
             column,
         )
         # In a table of people, a "total" may add up each one's lists.
-        if len(np.unique(history)) == len(history) or (counts != np.bitwise_count(history)).any():
+        if distinct or (counts != np.bitwise_count(history)).any():
             return counts, notes
     if "id" in sheet.roles:
         people = sheet.identities(sheet.roles["id"]) * (len(sheet) + 1) + _strata(sheet)
@@ -181,7 +184,15 @@ def _matched(lists: Sequence[str], people: Ints, on: Ints, source: Ints) -> Rows
     return Rows(lists, history, np.ones(len(first)), source[first], notes)
 
 
-def from_appearances(sheet: Sheet) -> Rows:
+def appearances(sheet: Sheet, marks: Sequence[int]) -> Sheet:
+    """If every person has a row for every list, the one column of `marks` says where they are."""
+    people, lists = sheet.identities(sheet.roles["id"]), sheet.categories(sheet.roles["list"])
+    if len(marks) == 1 and len(sheet) == (people.max() + 1) * len(lists.names):
+        return sheet.without(_bits(sheet, marks) == 0)
+    return sheet
+
+
+def from_appearances(sheet: Sheet, *, ids_by_stratum: bool) -> Rows:
     people, lists = (
         sheet.identities(sheet.roles["id"]),
         sheet.filled_categories(sheet.roles["list"]),
@@ -192,6 +203,15 @@ def from_appearances(sheet: Sheet) -> Rows:
         sheet.roles["id"],
     )
     check_lists(lists.names, sheet.table.name)
+    if (
+        not ids_by_stratum
+        and np.unique([people, _strata(sheet)], axis=1).shape[1] > people.max() + 1
+    ):
+        raise InputError(
+            f"{sheet.table.name}: some ids occur in several strata. If they are the same people, "
+            "use no stratum. If each stratum numbers its own, choose the stratum's column.",
+            python_hint='In Python, give stratum="" or stratum="the header".',
+        )
     order = sorted(
         lists.names, key=lambda name: re.sub(r"\d+", lambda m: m[0].zfill(9), name.casefold())
     )
@@ -201,6 +221,34 @@ def from_appearances(sheet: Sheet) -> Rows:
         lists.coded_as(order),
         np.arange(len(sheet)),
     )
+
+
+def check_recognised(sheet: Sheet, rows: Rows, columns: Sequence[int]) -> None:
+    """Refuse signs that the columns taken for lists are too few, or too many."""
+    advice, hint = (
+        "Choose the columns that are lists, each with 1 and 0 or yes and no.",
+        "In Python, name them with lists=.",
+    )
+    unused = [name for name in sheet.others if sheet.table.position(name) not in columns]
+    if (
+        unused
+        and (rows.count == 1).all()
+        and (unlisted := rows.count[rows.history == 0].sum()) > 0.05 * rows.count.sum()
+    ):
+        raise InputError(
+            f"{sheet.table.name}: {unlisted:,.0f} people are on none of {listed(rows.lists)}, so "
+            f"another list may be among {listed(unused)}. {advice}",
+            python_hint=hint,
+        )
+    for bit, name in enumerate(
+        rows.lists if len(rows.lists) > 2 and (rows.count == 1).all() else ()
+    ):
+        if (rows.history >> bit & 1).sum() >= 30 and not (rows.history == 1 << bit).any():
+            raise InputError(
+                f"{sheet.table.name}: nobody is on {quoted(name)} alone, so it looks like a "
+                f"question about the people, not a list. {advice}",
+                python_hint=hint,
+            )
 
 
 def from_id_lists(ids: Mapping[str, Iterable[object]], name: str) -> Rows:

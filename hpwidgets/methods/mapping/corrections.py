@@ -54,7 +54,7 @@ def unvisited(spots: HotSpots, rng: Generator) -> Factor | None:
     total = weighted.sum()
     if spots.guide is not None and (guide := spots.guide[seen] / chance).any():
         total, weighted = (
-            total * spots.guide.sum() / guide.sum(),
+            total * spots.guide.mean() * len(spots) / guide.sum(),
             weighted - total / guide.sum() * guide,
         )
     members = np.bincount(kind)[kind]

@@ -88,7 +88,7 @@ def mapping_size(
     # A stream for each, so that one correction does not change another's draws.
     streams = iter(np.random.default_rng(seed).spawn(7))
     total = float(np.nansum(spots.measured))
-    first = "Reported by informants" if spots.doubt.any() else "Counted"
+    first = "Counted or reported" if spots.doubt.any() else "Counted"
     counted = Factor(
         first,
         total,

@@ -14,15 +14,16 @@ from hpwidgets.core.table import Source
 from hpwidgets.core.unknown import LOOKS_CODED, far_codes
 
 _NUMBER = r"( (count|number|estimate|est|size|n))?"
+_WHO = r"(fsw|sw|msm|pwid|idu|tgw?|kp|people|est\w*|peak|day|size|count|number|range|n)"
 ROLES = {
     "low": Role(
         "the low end of each range",
-        [rf"(low|lower|lowest|min|minimum|minimo|bas){_NUMBER}", r"\w+ (low|min)"],
+        [rf"(low|lower|lowest|min|minimum|minimo|bas){_NUMBER}", rf"{_WHO} (low|min)"],
         whole=True,
     ),
     "high": Role(
         "the high end of each range",
-        [rf"(high|higher|highest|upper|max|maximum|maximo|haut){_NUMBER}", r"\w+ (high|max)"],
+        [rf"(high|higher|highest|upper|max|maximum|maximo|haut){_NUMBER}", rf"{_WHO} (high|max)"],
         whole=True,
     ),
     "count": Role(
@@ -61,6 +62,7 @@ class HotSpots:
     kind: Ints
     kinds: tuple[str, ...]
     chance: Floats
+    columns: tuple[str, ...]
     notes: tuple[str, ...]
 
     def __len__(self) -> int:
@@ -72,11 +74,11 @@ class HotSpots:
 
     @property
     def summary(self) -> str:
-        what = "Informants gave ranges for" if self.doubt.any() else "People were counted at"
-        guided = " Informants' ranges for all of them guide the rest." * (self.guide is not None)
+        what = "There are ranges or counts for" if self.doubt.any() else "People were counted at"
+        guided = " Informants' ranges guide the rest." * (self.guide is not None)
         return (
             f"{what} {self.visited.sum():,} of {counted(len(self), 'hot spot')}: "
-            f"{np.nansum(self.measured):,.0f} in all.{guided}"
+            f"{np.nansum(self.measured):,.0f} in all, from {listed(self.columns)}.{guided}"
         )
 
     def __repr__(self) -> str:
@@ -130,8 +132,9 @@ def read_hot_spots(
     only the visited ones, give each one's `chance` of selection, or how many are `listed_in_all`.
     """
     given = {"count": count, "low": low, "high": high, "kind": kind, "chance": chance}
-    sheet = read_sheet(
-        source, "hot spots", ROLES, {r: h for r, h in given.items() if h is not None}, strict=True
+    named = {role: header for role, header in given.items() if header is not None}
+    sheet = _without_sums(
+        read_sheet(source, "hot spots", ROLES, named, strict=True).without_row_numbers(named)
     )
     roles, notes = sheet.roles, list[str]()
     if ("low" in roles) != ("high" in roles) or not {"count", "low"} & roles.keys():
@@ -144,11 +147,9 @@ def read_hot_spots(
     sheet.refuse(
         wrong, "A range needs both ends, and the low one first. Correct it.", roles.get("low")
     )
-    guide = None
-    if np.isnan(counts).any() and not np.isnan(counts).all() and not np.isnan(ranges).any():
-        guide = ranges.mean(0)
-    elif (only_ranges := np.isnan(counts[0]) & ~np.isnan(ranges[0])).any():
-        counts = np.where(only_ranges, ranges, counts)
+    guide = None if "chance" in roles else _guide(counts.mean(0), ranges.mean(0))
+    if guide is None:
+        counts = np.where(np.isnan(counts), ranges, counts)
     measured, doubt = counts.mean(0), np.nan_to_num(np.diff(counts, axis=0)[0] / 2)
     visited = ~np.isnan(measured)
     if not np.nansum(measured) > 0:
@@ -185,7 +186,38 @@ def read_hot_spots(
             "so the "
             "others cannot be estimated. Merge that kind with a similar one, or use no kinds."
         )
-    return HotSpots(measured, doubt, guide, codes, kinds, chances, tuple(notes))
+    used = tuple(
+        sheet.table.header[roles[role]] for role in ("count", "low", "high") if role in roles
+    )
+    return HotSpots(measured, doubt, guide, codes, kinds, chances, used, tuple(notes))
+
+
+def _without_sums(sheet: Sheet) -> Sheet:
+    """Less subtotals, and a last row with no name whose figure is the sum of the others."""
+    sums = sheet.totals_in(0, sheet.roles.get("name"), sheet.roles.get("kind"))
+    if (
+        "name" in sheet.roles
+        and len(sheet) > 3
+        and sheet.categories(sheet.roles["name"]).codes[-1] < 0
+    ):
+        figures = (
+            sheet.readable(sheet.roles[role])[0] for role in ("count", "low") if role in sheet.roles
+        )
+        sums[-1] |= any(column[-1] == np.nansum(column[:-1][~sums[:-1]]) for column in figures)
+    return sheet.without(sums)
+
+
+def _guide(counted: Floats, said: Floats) -> Floats | None:
+    """Informants' figures for every place, if counts can check them and some have no count."""
+    checked = ~np.isnan(counted + said)
+    if (
+        checked.sum() < 3
+        or not (np.isnan(counted) & ~np.isnan(said)).any()
+        or not counted[checked].any()
+    ):
+        return None
+    like_the_rest = counted * said[checked].sum() / counted[checked].sum()
+    return np.where(np.isnan(said), np.nan_to_num(like_the_rest, nan=float(np.nanmean(said))), said)
 
 
 def _chances(sheet: Sheet, visited: Bools, kind: Ints, listed_in_all: int | None) -> Floats:
@@ -197,7 +229,9 @@ def _chances(sheet: Sheet, visited: Bools, kind: Ints, listed_in_all: int | None
         chances = sheet.numbers(sheet.roles["chance"], None)
         message = "A chance is above 0 and at most 1. Write one in four as 0.25."
         sheet.refuse(visited & ~((chances > 1e-6) & (chances <= 1)), message, sheet.roles["chance"])
-        return np.where(visited, chances, 0.0)
+        # Those that were selected and not reached are stood for by those that were.
+        reached = np.bincount(kind, visited) / np.bincount(kind, chances > 0).clip(1)
+        return np.where(visited, chances * reached[kind], 0.0)
     chances = (np.bincount(kind, visited) / np.bincount(kind))[kind]
     if listed_in_all is not None:
         check_whole(listed_in_all, "The number of hot spots listed in all", len(sheet), 10**7)

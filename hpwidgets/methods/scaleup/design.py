@@ -15,7 +15,10 @@ ROLES = {
     ),
     "cluster": Role(
         "the cluster",
-        [r"(cluster|psu|ea|enumeration area|grappe|conglomerado|seed)( (id|code|number|no))?"],
+        [
+            r"(cluster|psu|ea|enumeration area|grappe|conglomerado|tree)( (id|code|number|no))?",
+            "seed (id|code|number|no)",
+        ],
     ),
     "stratum": Role("the stratum", ["(stratum|strata|strate|estrato)( (id|code))?"]),
 }

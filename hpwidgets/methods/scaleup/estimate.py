@@ -67,15 +67,16 @@ class ScaleUp(SizeEstimate):
         return pd.DataFrame(self.basic[0] / np.outer(seen, popular), seen, popular)
 
 
-def widened(size: float, draws: Floats, df: float) -> Floats:
-    """Draws spread out on the log scale, by as much as Student's t exceeds the normal."""
-    return np.asarray(size * (draws.clip(0) / size) ** (stdtrit(df, 0.975) / Z_95))
+def widened(size: float, draws: Floats, residuals: Floats, df: int) -> Floats:
+    """Draws spread out on the log scale, by as much as Student's t exceeds the normal.
 
-
-def effective_df(residuals: Floats, most: int) -> float:
-    """Satterthwaite's: where a few clusters hold most of the variance, it is barely known."""
+    Where a few clusters hold most of the variance, others like them may have been missed. So the
+    upper side has Satterthwaite's degrees of freedom, which are then few.
+    """
     squares = residuals**2
-    return float(np.clip(squares.sum() ** 2 / max((squares**2).sum(), 1e-300), 1, most))
+    effective = np.clip(squares.sum() ** 2 / max((squares**2).sum(), 1e-300), min(2, df), df)
+    power = np.where(draws > size, stdtrit(effective, 0.975), stdtrit(df, 0.975)) / Z_95
+    return np.asarray(size * (draws.clip(0) / size) ** power)
 
 
 def _terms(survey: ScaleUpSurvey, reported: Floats, method: str, kept: Bools | None) -> Floats:
@@ -175,7 +176,7 @@ def scale_up(
     basic, residuals = total * top / bottom, total * (terms[0] - top / bottom * terms[1]) / bottom
     work = partial(_replicates, survey, reported, method, terms if kept is None else None)
     found = in_batches(work, replicates, len(design.stratum), seed, progress)
-    draws = widened(basic, found, effective_df(residuals, design.df))
+    draws = widened(basic, found, residuals, design.df)
     basic_limits = np.quantile(draws, [0.025, 0.975]).tolist()
     size, rng = basic, np.random.default_rng([1, seed])
     for key, factor in factors.items():
@@ -190,7 +191,7 @@ def scale_up(
     share = min(reported[used].sum() / degrees[used].sum(), 1)
     cautions = [
         *survey.answers.changed([name, *survey.groups, *survey.relations]),
-        *_doubts(survey, reported, degrees, used, terms[0]),
+        *doubts(survey, reported, degrees, used, terms[0]),
     ]
     if kept is not None and not kept.all():
         cautions.append(
@@ -228,7 +229,7 @@ def checked_size(result: Size, total: float) -> Size:
     return replace(result.left_out(reason), cautions=(reason, *result.cautions))
 
 
-def _doubts(
+def doubts(
     survey: ScaleUpSurvey, reported: Floats, degrees: Floats, used: Bools, by_cluster: Floats
 ) -> list[str]:
     found = []
@@ -241,8 +242,10 @@ def _doubts(
             f"{counted(over, 'respondent')} reported more members than their whole network is "
             "estimated to hold."
         )
+    unit = "cluster" if "cluster" in survey.answers.sheet.roles else "respondent"
+    if (heaviest := by_cluster.max() / by_cluster.sum()) > max(0.2, 5 / len(by_cluster)):
+        found.append(f"One {unit} made {heaviest:.0%} of the reports. Check its answers for codes.")
     if (reporting := np.count_nonzero(by_cluster)) < FEW_CLUSTERS:
-        unit = "cluster" if "cluster" in survey.answers.sheet.roles else "respondent"
         found.append(
             f"Only {counted(int(reporting), unit)} reported any member, so the interval is rough."
         )

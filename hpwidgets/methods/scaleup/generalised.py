@@ -13,7 +13,7 @@ from hpwidgets.core.rounding import figure
 from hpwidgets.core.sheet import Role, Sheet, read_sheet
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.scaleup.design import ROLES, Design
-from hpwidgets.methods.scaleup.estimate import checked_size, effective_df, hidden_reports, widened
+from hpwidgets.methods.scaleup.estimate import checked_size, doubts, hidden_reports, widened
 from hpwidgets.methods.scaleup.read import ScaleUpSurvey, known_sizes
 
 MEMBER_ROLES = ROLES | {"degree": Role("the network size", ["network size|degree"])}
@@ -50,8 +50,14 @@ def _probes(
         if (known_by := plain_words(f"know {group}")) in headers
         and (aware_of := plain_words(f"aware {group}")) in headers
     }
-    if not pairs:
-        example = next(iter(sizes), "teachers")
+    halves = [
+        g
+        for g in sizes
+        if g not in pairs
+        and any(plain_words(f"{word} {g}") in headers for word in ("know", "aware"))
+    ]
+    if halves or not pairs:
+        example = next(iter([*halves, *sizes]), "teachers")
         raise InputError(
             f"{sheet.table.name} needs two columns for each probe group, such as "
             f"{quoted(f'know_{example}')} and {quoted(f'aware_{example}')}."
@@ -121,14 +127,14 @@ def generalised_scale_up(
 
         mean = float(terms[0].sum() / terms[1].sum())
         found = in_batches(work, replicates, len(design.stratum), 2 * seed + stream, progress)
-        return mean, widened(mean, found, effective_df(terms[0] - mean * terms[1], design.df))
+        return mean, widened(mean, found, terms[0] - mean * terms[1], design.df)
 
     (reports, above), (visible, below) = mean_draws(survey.design, out, 0), mean_draws(own, into, 1)
     lower, upper = np.quantile(above / below.clip(1e-12), [0.025, 0.975]).tolist()
     contacts = float(np.average(know, weights=own.weights))
     independent = (
         "The members were resampled as if independent. If they recruited each other, add a "
-        "column for their seed."
+        "column seed_id."
     )
     result = GeneralisedScaleUp(
         f"Generalised scale-up, {name}",
@@ -141,6 +147,10 @@ def generalised_scale_up(
         popularity=contacts * survey.total / survey.mean_degree,
         replicates=replicates,
         seed=seed,
-        cautions=(*survey.answers.changed([name]), *[independent] * ("cluster" not in sheet.roles)),
+        cautions=(
+            *survey.answers.changed([name]),
+            *doubts(survey, reported, survey.degrees, ~np.isnan(reported), out[0]),
+            *[independent] * ("cluster" not in sheet.roles),
+        ),
     )
     return checked_size(result, frame)

@@ -220,6 +220,15 @@ SAME = [
     "code,list\n007,a\nX2,a\nX3,a\n7,B\nx2,b\nY1,b\nY2,b\nY3,b\nY3,b",
     "a,b\nP1,p1\nP2,P2\nP3,P4\n,P5\n,P6",
     "round,had 1,n\nRound 1,,3\nRound 2,yes,2\nRound 2,no,3",
+    "N°,a,b\n1,1,1\n2,1,1\n3,1,0\n4,0,1\n5,0,1\n6,0,1",
+    "No,a,b\n1,P1,p1\n2,P2,P2\n3,P3,P4\n4,,P5\n5,,P6",
+    "site,a,b,cases\nX,1,1,2\nX,1,0,1\nX,0,1,3\nTotal X,1,1,2",
+    "sex,a,b,cases\nF,1,1,2\nF,1,0,1\nF,0,1,3\nM,1,1,0\nM,1,0,0\nM,0,1,0",
+    "id,list,seen\n"
+    + "\n".join(
+        f"P{n},a,{a}\nP{n},b,{b}" for n, (a, b) in enumerate(["11", "11", "10", "01", "01", "01"])
+    ),
+    "wave,had1,count\n1,0,3\n2,1,2\n2,0,3",
     "a,b\nTRUE,TRUE\nTRUE,TRUE\nTRUE,FALSE\nFALSE,TRUE\nFALSE,TRUE\nFALSE,TRUE",
 ]
 
@@ -241,6 +250,9 @@ def test_tables_as_people_type_them_give_the_same_counts(text):
         ("history,count\n011,2\n10,1", "Other histories have 3 digits"),
         ("round,had1,count\n1,,3\n2,1,5\n2,0,3", "rows 2 and 3.*than were given them"),
         ("a,b\n1,1\n1,0\n0,1", "looks like a table of counts"),
+        ("a,b,c\n" + "1,1,2\n1,0,2\n0,1,1\n0,0,1\n" * 3, 'another list may be among "c"'),
+        ("a,b,on_art\n" + "1,1,1\n1,0,1\n0,1,0\n1,0,0\n" * 20, 'nobody is on "on_art" alone'),
+        ("id,list,site\n" + "Secret,a,bar\nSecret,b,street\nZ,b,bar", "several strata"),
         ("name,age\nSecret,30\nSecret,31", "0 lists were found"),
     ],
 )

@@ -104,11 +104,30 @@ def test_the_steps_add_up_and_an_uncertain_one_widens_the_interval(counts, share
     [
         "spot,min,max\nA,10,20\nB,1000,1400\nC,,",
         "Mapping 2025\n\nVenue;Minimum;Maximum\nA;10;20\nB;1.000;1 400\nC;;\nTotal;1010;1420",
+        "N,spot,min,max,age_min,age_max\n1,A,10,20,18,40\n2,B,1000,1400,18,45\n3,C,,,,",
+        "spot,count\nA,15\nTotal North,15\nB,1200\nC,\nSouth total,1200\n,1215",
         'Hot spot,Range\nA,10-20\nB,"1,000 to 1,400"\nC,n/a',
     ],
 )
 def test_lists_as_people_type_them(text):
     assert hp.mapping_size(hp.read_hot_spots(text)).estimate == pytest.approx(1215 * 1.5)
+
+
+def test_counts_calibrate_ranges_also_beside_gaps_and_unlisted_places():
+    table = hp.simulate_mapping().table
+    size = hp.mapping_size(hp.read_hot_spots(table)).estimate
+    assert hp.mapping_size(hp.read_hot_spots(table, listed_in_all=256)).estimate == pytest.approx(
+        2 * size
+    )
+    table[["low", "high"]] *= 2.0
+    table.loc[[0, 4], ["low", "high"]] = np.nan
+    assert hp.mapping_size(hp.read_hot_spots(table)).estimate == pytest.approx(size, rel=0.02)
+    assert (
+        hp.mapping_size(
+            hp.read_hot_spots("spot,count,chance\nA,10,.5\nB,30,.5\nC,,.5\nD,,.5")
+        ).estimate
+        == 160
+    )
 
 
 def test_counts_alone_have_no_interval_and_no_name_is_kept():
@@ -128,6 +147,7 @@ def test_counts_alone_have_no_interval_and_no_name_is_kept():
         ("spot,count\nA,10", {"several": 0.4, "sites_each": 2}, "who was asked"),
         ("spot,count\nA,10", {"several": 0.4}, "or both the share"),
         ("spot,count\nA,10", {"present": 80}, "Write seventy percent"),
+        ("spot,count\nA,10", {"present": (0.8, (0.7, 0.9))}, "give a number"),
         ("spot,count\nA,10", {"years": 1}, "mean duration"),
     ],
 )

@@ -148,6 +148,14 @@ def test_trimming_drops_a_wrong_group_in_the_estimate_and_its_replicates(distric
     )
 
 
+def test_one_heavy_cluster_is_named_and_does_not_sink_the_lower_limit(district):
+    households = district.households.assign(
+        sex_workers=lambda t: t["sex_workers"].mask(t["cluster"] == 1, 20)
+    )
+    found = hp.scale_up(hp.read_scale_up(households, district.known, 200_000), "sex_workers")
+    assert found.lower > 1100 and "One cluster made" in repr(found)
+
+
 def test_missing_answers_codes_and_relations():
     text = "a,b,kin,friends,hidden\n2,4,10,20,1\n1,99,5,5,0\n3,,20,20,2\n0,0,10,10,"
     with pytest.raises(hp.InputError, match='row 3, column "b": This may be a code'):
