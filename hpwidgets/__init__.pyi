@@ -49,6 +49,9 @@ from .methods.multiplicity.regression import multiplicity_regression as multipli
 from .methods.multiplicity.residuals import residual_checks as residual_checks
 from .methods.multiplicity.sensitivity import multiplicity_sensitivity as multiplicity_sensitivity
 from .methods.multiplicity.total import Total as Total
+from .methods.national.areas import Area as Area
+from .methods.national.country import simulate_country as simulate_country
+from .methods.national.total import national_total as national_total
 from .methods.rds.diagnostics import rds_diagnostics as rds_diagnostics
 from .methods.rds.estimates import rds_estimate as rds_estimate
 from .methods.rds.estimates import rds_weights as rds_weights
@@ -71,8 +74,10 @@ from .methods.triangulation.prior import Prior as Prior
 from .methods.triangulation.what_if import influence as influence
 from .methods.triangulation.what_if import score_sensitivity as score_sensitivity
 from .methods.triangulation.what_if import tau_sensitivity as tau_sensitivity
+from .study.city import PracticeCity as PracticeCity
 from .study.study import Study as Study
 from .widgets.capture import CapturePanel as CapturePanel
+from .widgets.city import CityPanel as CityPanel
 from .widgets.mapping import MappingPanel as MappingPanel
 from .widgets.multiplicity.panel import MultiplicityPanel as MultiplicityPanel
 from .widgets.multiplicity.repeated import RepeatedSamples as RepeatedSamples
@@ -81,5 +86,6 @@ from .widgets.rds.prior import PriorSlider as PriorSlider
 from .widgets.recruitment.explorer import RecruitmentExplorer as RecruitmentExplorer
 from .widgets.recruitment.planner import SeedPlanner as SeedPlanner
 from .widgets.scaleup import ScaleUpPanel as ScaleUpPanel
+from .widgets.study.panel import StudyPanel as StudyPanel
 from .widgets.triangulation.panel import TriangulationPanel as TriangulationPanel
 from .widgets.triangulation.score_slider import ScoreSlider as ScoreSlider

@@ -1,4 +1,4 @@
-"""The `hpwidgets` command: start the apps, start the lessons, or write a report."""
+"""The `hpwidgets` command: start the apps, the lessons or a workshop, or write a report."""
 
 import argparse
 import io
@@ -36,10 +36,36 @@ def _parser() -> argparse.ArgumentParser:
     )
     lab.set_defaults(run=_lab)
 
+    workshop = commands.add_parser(
+        "workshop", parents=[serving], help="serve the apps and panel scoring to a room"
+    )
+    workshop.add_argument(
+        "file", nargs="?", type=Path, help="a table of estimates, or a study file, to score"
+    )
+    workshop.add_argument(
+        "--room",
+        type=Path,
+        help="the file that keeps the room (default: workshop.sqlite in the studies folder)",
+    )
+    workshop.add_argument(
+        "--host", default="0.0.0.0", help="the address to listen on (default: all)"
+    )
+    workshop.add_argument(
+        "--apps", type=int, default=16, help="how many apps may be open at once (default: 16)"
+    )
+    workshop.set_defaults(run=_workshop)
+
     report = commands.add_parser("report", help="write the report of saved work")
     report.add_argument("file", type=Path, help="a .hpstudy file")
     report.add_argument(
-        "-o", "--output", type=Path, help="an .html or .xlsx file (default: FILE with .html)"
+        "-o", "--output", type=Path, help="a .docx, .html or .xlsx file (default: FILE with .html)"
+    )
+    report.add_argument(
+        "--recompute",
+        nargs="*",
+        type=Path,
+        metavar="DATA",
+        help="compute each result again from these files, and compare",
     )
     report.set_defaults(run=_report)
     return parser
@@ -66,6 +92,19 @@ def _lab(options: argparse.Namespace) -> None:
     serve_lab(address, folder, open_browser="no_browser" not in options)
 
 
+def _workshop(options: argparse.Namespace) -> None:
+    from hpwidgets.launch.workshop import open_room, serve_workshop
+
+    room = open_room(options.room, options.file)
+    serve_workshop(
+        room,
+        options.host,
+        getattr(options, "port", None),
+        options.apps,
+        open_browser="no_browser" not in options,
+    )
+
+
 def _report(options: argparse.Namespace) -> None:
     from hpwidgets.study.study import Study
 
@@ -74,6 +113,11 @@ def _report(options: argparse.Namespace) -> None:
     if output.resolve() == options.file.resolve():
         raise InputError(f"The report would replace {options.file} itself. Name another with -o.")
     print(f"Wrote {study.report(output)}")
+    if options.recompute is not None:
+        compared = study.recompute(options.recompute)
+        print("\n".join(map(str, compared)) or "Every estimate was typed: none can be recomputed.")
+        if not all(found.agrees for found in compared):
+            raise InputError("Not every result could be confirmed.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -33,6 +33,7 @@ class QuantityAxis:
 
     kind: ScaleName
     steps: tuple[int, ...] = ()
+    title: str = ""
 
     @classmethod
     def over(cls, kind: ScaleName, values: Sequence[float]) -> Self:
@@ -46,7 +47,7 @@ class QuantityAxis:
         titles = {"log": "Population size (log scale)", "logit": "Proportion", "none": "Value"}
         values = [step * 10.0**power for power in range(-6, 13) for step in self.steps]
         return alt.Axis(
-            title=title or titles[self.kind],
+            title=title or self.title or titles[self.kind],
             format=".6~p" if self.kind == "logit" else ",.8~r",
             values=values or alt.Undefined,
             # Asked for this many, a short log axis gets even steps, not just 1,000 and 2,000.
@@ -88,11 +89,19 @@ class Figure:
         chart.data = alt.InlineData(values=self.rows)
         return chart
 
+    @property
+    def _whole(self) -> dict[str, Any]:
+        return self.spec | {"datasets": {DATASET: self.rows}}
+
     def svg(self) -> str:
         import vl_convert
 
-        spec = self.spec | {"datasets": {DATASET: self.rows}}
-        return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        return vl_convert.vegalite_to_svg(self._whole, allowed_base_urls=[])
+
+    def png(self, scale: float) -> bytes:
+        import vl_convert
+
+        return vl_convert.vegalite_to_png(self._whole, scale=scale, allowed_base_urls=[])
 
 
 @cache

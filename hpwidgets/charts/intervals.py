@@ -1,7 +1,7 @@
 """Forest plots: one labelled interval a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite, nan
 
 import altair as alt
@@ -47,6 +47,7 @@ class Line:
     lower: float = nan
     upper: float = nan
     wide: tuple[float, float] | None = None
+    text: str = ""
 
 
 def _design(quantity: QuantityAxis) -> Chart:
@@ -90,11 +91,17 @@ def _design(quantity: QuantityAxis) -> Chart:
 
 
 def interval_figure(
-    title: str, lines: Sequence[Line], reference: float | None, scale: ScaleName
+    title: str,
+    lines: Sequence[Line],
+    reference: float | None,
+    scale: ScaleName,
+    axis: str = "",
+    span: Sequence[float] = (),
 ) -> Figure:
     """With a `reference` of None these are probabilities, from 0 to 1. NaN draws no line."""
     holds = SCALES[scale].holds
     drawn = [v for line in lines for v in (line.estimate, line.lower, line.upper) if holds(v)]
+    drawn += span
     drawn += [0, 1] * (reference is None or not drawn)
     ends = np.array([min(drawn), max(drawn)])
     along = np.log(ends) if scale == "log" else ends
@@ -115,7 +122,7 @@ def interval_figure(
         text = with_interval(line.estimate, line.lower, line.upper, percent=scale == "logit")
         rows.append(
             {"kind": line.kind, "line": key, "estimate": estimate, "lower": lower, "upper": upper}
-            | {"text": f"{printable(line.label)}: {text}"}
+            | {"text": f"{printable(line.label)}: {line.text or text}"}
         )
         if line.wide:
             start, end = max(line.wide[0], left), min(line.wide[1], right)
@@ -125,4 +132,6 @@ def interval_figure(
                 for edge, angle, limit in ((left, 270, start), (right, 90, end))
                 if edge == limit
             ]
-    return Figure(title, _design, QuantityAxis.over(scale, [left, right]), rows)
+    return Figure(
+        title, _design, replace(QuantityAxis.over(scale, [left, right]), title=axis), rows
+    )

@@ -36,6 +36,7 @@ _CHARTS: Mapping[str, Mapping[str, str]] = {
     "Power": {"errors": "capture.power"},
     "BackEstimates": {"groups": "scaleup.back_estimates"},
     "MappingSize": {"steps": "mapping.steps"},
+    "National": {"density": "sizes.national"},
     "Estimate": {"forest": "sizes.forest"},
     "Forest": {"trees": "trees.forest_figure"},
     "Decoding": {"trees": "trees.forest_figure"},

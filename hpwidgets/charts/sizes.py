@@ -9,7 +9,9 @@ from hpwidgets.charts.curves import Axes, Series, curve_figure
 from hpwidgets.charts.figure import Figure
 from hpwidgets.charts.intervals import MOST_LINES, Line, interval_figure
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.errors import printable
 from hpwidgets.core.estimate import Estimate
+from hpwidgets.methods.national.total import National
 
 
 def forest(*estimates: Estimate, title: str = "Estimates", reference: float = nan) -> Figure:
@@ -54,3 +56,12 @@ def densities(title: str, edges: Floats, masses: Mapping[str, Floats], points: i
         Axes("Population size" + " (log scale)" * wide, "Density, as a share of the peak", wide),
         series,
     )
+
+
+def of_draws(title: str, draws: Floats) -> Figure:
+    edges = np.quantile(draws, np.linspace(0.002, 0.998, 200))
+    return densities(title, edges, {printable(title): np.full(199, 1 / 199)}, 30)
+
+
+def national(total: National) -> Figure:
+    return of_draws("National total", np.array(total.draws))

@@ -6,10 +6,16 @@ from html import escape
 from math import isnan, nan
 from typing import Any, Literal, Self
 
+import numpy as np
+
+from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, quoted
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.rounding import as_given, figure, with_interval
 
 MAX_ESTIMATES = 10_000
+EVEN_LEVELS = (np.arange(400) + 0.5) / 400
+"""A posterior that was not sampled gives these quantiles as its draws."""
 
 
 @dataclass(frozen=True)
@@ -112,10 +118,14 @@ class Estimate:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SizeEstimate(Estimate):
-    """What a method found. It shows itself rounded, with its `basis` and `cautions`."""
+class SizeEstimate(Made, Estimate):
+    """What a method found. It shows itself rounded, with its `basis` and `cautions`.
+
+    `draws` of it are kept where they were made, for a study to hold and to chart.
+    """
 
     cautions: tuple[str, ...] = ()
+    draws: Floats = field(default_factory=lambda: np.empty(0), compare=False)
 
     @property
     def basis(self) -> str:

@@ -50,6 +50,7 @@ class EstimateRow:
     shared_survey: str = ""
     prior_median: Cell = ""
     loadings: tuple[float, ...] = ()
+    analysis: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from hpwidgets.core.errors import check_whole
 DEFAULT_SEED = 1
 MAX_REPLICATES = 100_000
 FEWEST_REPLICATES = 20
+MOST_R_HAT, BATCHES = 1.05, 10
 _NUMBERS_A_BATCH = 250_000
 
 Progress = Callable[[float, float], None]
@@ -60,3 +61,17 @@ def in_batches(
     batches = -(-count // max(1, _NUMBERS_A_BATCH // cost))
     size = -(-count // batches)
     return np.concatenate(replicate(lambda rng: work(rng, size), batches, seed, progress))[:count]
+
+
+def convergence(draws: Floats) -> tuple[float, float]:
+    """The effective sample size, by batch means, and the split R-hat. Each row is a chain."""
+    if not np.ptp(draws):
+        return float(draws.size), 1.0
+    means, halves = (
+        draws.reshape(len(draws) * BATCHES, -1).mean(1),
+        draws.reshape(2 * len(draws), -1),
+    )
+    effective = min(len(means) * draws.var(ddof=1) / means.var(ddof=1), draws.size)
+    return float(effective), float(
+        np.sqrt(1 + halves.mean(1).var(ddof=1) / max(halves.var(1).mean(), 1e-12))
+    )

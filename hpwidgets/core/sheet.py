@@ -14,6 +14,7 @@ from hpwidgets.core.codes import codes_of, loosely, lost_digits
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
 from hpwidgets.core.formats import MAX_CELLS, cell_of, with_named_index
 from hpwidgets.core.numbers import ANSWERS, Cell, NumberStyle, as_text, is_blank, readings
+from hpwidgets.core.recipes import Made, file_of
 from hpwidgets.core.table import (
     NoRowsError,
     Source,
@@ -80,7 +81,7 @@ class Categories:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sheet:
+class Sheet(Made):
     """`table` has the name, header and row numbers; `cells` has the columns, by position."""
 
     table: Table
@@ -308,7 +309,7 @@ def read_sheet(
         table = Table(table.name, table.header, (), table.lines, table.decimal_hint)
     for name in filter(None, named.values() if strict else ()):
         table.position(name)
-    return Sheet(table, cells, find_roles(table, roles, named), roles)
+    return Sheet(table, cells, find_roles(table, roles, named), roles, recipe=file_of(source))
 
 
 def _is_tidy(frame: pd.DataFrame) -> bool:

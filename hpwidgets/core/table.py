@@ -185,10 +185,14 @@ def groups_rows(counts: Sequence[int], most: int) -> bool:
     return 1 < len(counts) <= most and 2 * counts.count(1) <= len(counts)
 
 
+def is_paste(source: object) -> bool:
+    return isinstance(source, str) and re.search(r"[\r\n\t]", source) is not None
+
+
 def grids_of(source: Source) -> tuple[str, list[Grid]]:
     if isinstance(source, Upload):
         return source.name, grids_in(source.content, source.name)
-    if isinstance(source, str) and re.search(r"[\r\n\t]", source):
+    if isinstance(source, str) and is_paste(source):
         return PASTE, [text_grid(source.removeprefix("\ufeff"), PASTE)]
     if isinstance(source, str | os.PathLike):
         name = Path(source).name

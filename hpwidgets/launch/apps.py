@@ -3,11 +3,13 @@
 import json
 import mimetypes
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from jupyter_server.auth.identity import PasswordIdentityProvider
 from tornado import ioloop, web
+from traitlets.config import Config
 from voila.app import Voila
 from voila.handler import BaseVoilaHandler
 
@@ -19,6 +21,10 @@ _POLICY = (
     "default-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
     "script-src 'self' 'unsafe-inline' blob:; frame-ancestors 'self'"
 )
+
+
+def _in_order(app: tuple[str, Any]) -> tuple[bool, str]:
+    return app[0] not in ("study.ipynb", "triangulation.ipynb"), app[0]
 
 
 class _Identity(PasswordIdentityProvider):
@@ -38,10 +44,26 @@ class _Home(BaseVoilaHandler):
             path.name: json.loads(path.read_bytes())["metadata"]
             for path in sorted(Path(self.contents_manager.root_dir).glob("*.ipynb"))
         }
-        self.write(self.render_template("home.html", apps=apps, version=__version__))
+        self.write(
+            self.render_template(
+                "home.html",
+                apps=dict(sorted(apps.items(), key=_in_order)),
+                version=__version__,
+                workshop=self.settings.get("workshop"),
+            )
+        )
 
 
-class _Apps(Voila):
+class AppServer(Voila):
+    def announce(self) -> None:
+        raise NotImplementedError
+
+    def launch_browser(self) -> None:
+        """Voilà calls this once it listens. Its own link would lack the token."""
+        # On Windows an idle event loop does not wake for Ctrl-C.
+        ioloop.PeriodicCallback(lambda: None, 500).start()
+        self.announce()
+
     def init_settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = super().init_settings()
         # The stock login page sends people to commands that do not know this server.
@@ -53,8 +75,8 @@ class _Apps(Voila):
         return [home, *super().init_handlers()]
 
 
-def serve_apps(address: Address, *, open_browser: bool, folder: Path = APPS) -> None:
-    """Serve until Ctrl-C, and then end every kernel."""
+def apps_config(idle: int) -> Config:
+    """A kernel with no page ends after `idle` seconds."""
     templates = str(Path(__file__).parent / "jupyter")
     os.environ["JUPYTER_PATH"] = os.pathsep.join(
         filter(None, [templates, os.getenv("JUPYTER_PATH")])
@@ -71,28 +93,42 @@ def serve_apps(address: Address, *, open_browser: bool, folder: Path = APPS) -> 
         "@voila-dashboards/widgets-manager8",
         "anywidget",
     ]
-    config.MappingKernelManager.cull_idle_timeout = 3600
+    config.MappingKernelManager.cull_idle_timeout = idle
     config.MappingKernelManager.cull_interval = 60
+    return config
 
-    class Announcing(_Apps):
-        def launch_browser(self) -> None:
-            """Voilà calls this once it listens. Its own link would lack the token."""
-            # On Windows an idle event loop does not wake for Ctrl-C.
-            ioloop.PeriodicCallback(lambda: None, 500).start()
-            address.announce("The hpwidgets apps are", "", open_browser=open_browser)
 
-    server = Announcing(
-        config=config,
+def app_server(
+    kind: type[AppServer],
+    address: Address,
+    folder: Path,
+    host: str,
+    settings: Mapping[str, Any],
+    *,
+    idle: int,
+) -> AppServer:
+    server = kind(
+        config=apps_config(idle),
         config_file_paths=[],
         log_level="ERROR",
         root_dir=str(folder),
-        ip=HOST,
+        ip=host,
         port=address.port,
         port_retries=0,
         token=address.token,
         identity_provider_class=_Identity,
         tornado_settings=tornado_settings()
-        | {"headers": {"Content-Security-Policy": _POLICY}, "allow_remote_access": False},
+        | {"headers": {"Content-Security-Policy": _POLICY}, **settings},
     )
     server.initialize([])
-    server.start()
+    return server
+
+
+def serve_apps(address: Address, *, open_browser: bool, folder: Path = APPS) -> None:
+    """Serve until Ctrl-C, and then end every kernel."""
+
+    class Own(AppServer):
+        def announce(self) -> None:
+            address.announce("The hpwidgets apps are", "", open_browser=open_browser)
+
+    app_server(Own, address, folder, HOST, {"allow_remote_access": False}, idle=3600).start()

@@ -6,6 +6,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from traitlets.config import Config
+
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.resources import NOTEBOOKS
 from hpwidgets.launch.server import HOST, Address, base_config, tornado_settings
@@ -36,12 +38,8 @@ def copy_lessons(folder: Path) -> list[Path]:
     return kept
 
 
-def serve_lab(address: Address, folder: Path, *, open_browser: bool) -> None:
-    """Serve until Ctrl-C, and then end every kernel."""
-    from jupyterlab.labapp import LabApp
-
+def lab_config(folder: Path) -> Config:
     config = base_config()
-    config.IdentityProvider.token = address.token
     config.LabApp.update(
         open_browser=False,
         log_level="ERROR",
@@ -50,15 +48,22 @@ def serve_lab(address: Address, folder: Path, *, open_browser: bool) -> None:
         extension_manager="readonly",
     )
     config.ServerApp.update(
-        ip=HOST,
-        port=address.port,
-        port_retries=0,
         root_dir=str(folder),
         open_browser=False,
         allow_root=True,  # As in a container, where there is no other user.
         log_level="ERROR",
         tornado_settings=tornado_settings() | {"page_config_hook": _without_news},
     )
+    return config
+
+
+def serve_lab(address: Address, folder: Path, *, open_browser: bool) -> None:
+    """Serve until Ctrl-C, and then end every kernel."""
+    from jupyterlab.labapp import LabApp
+
+    config = lab_config(folder)
+    config.IdentityProvider.token = address.token
+    config.ServerApp.update(ip=HOST, port=address.port, port_retries=0)
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Jupyter's own.
         server = LabApp.initialize_server(argv=[], config=config)
     # Jupyter would ask for confirmation in a terminal, and on Windows skip ending the kernels.

@@ -22,28 +22,30 @@ class Address:
     port: int
     token: str = field(default_factory=lambda: secrets.token_hex(24))
 
-    def announce(self, what: str, path: str, *, open_browser: bool) -> None:
-        url = f"http://{HOST}:{self.port}/{path}?token={self.token}"
+    def announce(
+        self, what: str, path: str, *, open_browser: bool, host: str = HOST, name: str = "token"
+    ) -> None:
+        url = f"http://{host}:{self.port}/{path}?{name}={self.token}"
         print(f"{what} at\n\n    {url}\n\nKeep this window open. Press Ctrl-C to stop.", flush=True)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
-def _is_free(port: int) -> bool:
+def _is_free(host: str, port: int) -> bool:
     try:
         # Like Tornado, this reuses a port that was just closed, where that is safe.
-        socket.create_server((HOST, port)).close()
+        socket.create_server((host, port)).close()
     except OSError:
         return False
     return True
 
 
-def choose_address(asked: int | None, usual: int) -> Address:
+def choose_address(asked: int | None, usual: int, host: str = HOST) -> Address:
     """The port asked for, or else the usual one, or else the next that is free."""
     if asked is not None and not 0 < asked < 2**16:
         raise InputError(f"There is no port {asked}. Choose one from 1024 to 65535.")
     ports = range(usual, usual + _PORTS_TRIED) if asked is None else [asked]
-    port = next(filter(_is_free, ports), None)
+    port = next((port for port in ports if _is_free(host, port)), None)
     if port is None:
         raise InputError(
             f"Port {ports[0]} is taken or not allowed. If hpwidgets is running in another window, "

@@ -1,4 +1,4 @@
-"""The exercises of the lessons on capture-recapture, network scale-up and mapping."""
+"""The exercises of the lessons on capture-recapture, scale-up, mapping and the practice city."""
 
 from hpwidgets.core.resources import data_path
 from hpwidgets.lessons.exercise import Exercise
@@ -25,6 +25,16 @@ EXERCISES = {
         'Write every pair of the four lists in the model: "[12,13,...]".',
         {"That is independence. Name the six pairs.": lambda: _under("Mt")},
         tolerance=0.002,
+    ),
+    "register twice": Exercise(
+        lambda: 800 / 0.3,
+        "Divide the number of different women by the share who used the clinic.",
+        {"That counts entries, and not women.": lambda: 1200 / 0.3},
+    ),
+    "score for a bias": Exercise(
+        lambda: 100 * 0.06 / 0.3,
+        "A score of c multiplies the standard error by 100 / c.",
+        {"That is the factor. The score is 100 over it.": lambda: 5},
     ),
     "one village": Exercise(
         lambda: 30 / 500 * 10_000,

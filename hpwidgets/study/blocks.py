@@ -31,7 +31,13 @@ class Refusal:
     problems: Sequence[Problem]
 
 
-Block = str | Code | Statement | Cautions | Refusal | Sheet | Figure
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int
+
+
+Block = str | Heading | Code | Statement | Cautions | Refusal | Sheet | Figure
 
 
 def block_html(block: Block) -> str:
@@ -40,6 +46,8 @@ def block_html(block: Block) -> str:
             return block.html()
         case Figure():
             return f'<figure role="img" aria-label="{escape(block.title)}">{block.svg()}</figure>'
+        case Heading():
+            return f"<h{block.level}>{escape(block.text)}</h{block.level}>"
         case Statement():
             return statements_html([block.text])
         case Cautions():

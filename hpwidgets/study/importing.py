@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hpwidgets.core.errors import InputError
-from hpwidgets.core.estimate_headers import EXPECTED, estimates_header_score, meaning
-from hpwidgets.core.estimate_rows import EstimateRow, check_count, estimate_table, read_rows
+from hpwidgets.core.estimate_headers import EXPECTED, meaning
+from hpwidgets.core.estimate_rows import EstimateRow, check_count, read_rows
 from hpwidgets.core.formats import text_grid
 from hpwidgets.core.numbers import Cell, as_text, readings
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.scales import ScaleName
-from hpwidgets.core.table import PASTE, NoHeaderError, Source, plain_words, read_table
+from hpwidgets.core.table import PASTE, NoHeaderError, Source, plain_words
+from hpwidgets.study.census import with_figures_of
 from hpwidgets.study.example import without_example
 from hpwidgets.study.site import Site
+from hpwidgets.study.site_table import read_sites, scale_for
 from hpwidgets.study.study import Study
 from hpwidgets.study.triangulation import ESTIMATE_LABELS, PriorRow, Triangulation
 
@@ -34,7 +36,7 @@ class Imported:
 
 
 def uploaded(study: Study, index: int, source: Source, name: str) -> Imported:
-    return _merged(study, index, _read_sites(source, _scale(study, index)), name, append=False)
+    return _merged(study, index, read_sites(source, _scale(study, index)), name, append=False)
 
 
 def pasted(study: Study, index: int, text: str, row: int | None, key: str) -> Imported:
@@ -43,7 +45,7 @@ def pasted(study: Study, index: int, text: str, row: int | None, key: str) -> Im
     rows = own.sites[index].triangulation.estimates
     below = bool(rows) and row == len(study.sites[index].triangulation.estimates)
     try:
-        sites = _read_sites(text + "\n", _scale(study, index))
+        sites = read_sites(text + "\n", _scale(study, index))
     except NoHeaderError:
         sites = []
     nameless = not any(entry.name for site in sites for entry in site.triangulation.estimates)
@@ -54,7 +56,7 @@ def pasted(study: Study, index: int, text: str, row: int | None, key: str) -> Im
     if all(record.keys() <= {"confidence", "rationale"} for record in cells):
         own = study  # Scores for the example are no reason to clear it.
     work = own.sites[index].triangulation
-    scale = _scale_for(work.scale, any("%" in as_text(r.get("estimate", "")) for r in cells))
+    scale = scale_for(work.scale, any("%" in as_text(r.get("estimate", "")) for r in cells))
     if row is None:
         site = Site("", Triangulation(scale, tuple(read_rows([r for r in cells if r]))))
         return _merged(study, index, [site], PASTE.lower(), append=False)
@@ -75,25 +77,11 @@ def _scale(study: Study, index: int) -> ScaleName:
     return study.sites[index].triangulation.scale
 
 
-def _scale_for(scale: ScaleName, in_percent: bool) -> ScaleName:
-    return "logit" if in_percent and scale == "log" else scale
-
-
 def _mixed_quantities() -> InputError:
     return InputError(
         "These are percentages, and the rows already here are population sizes. A consensus is of "
         "one quantity: start empty, or paste into the box above the table."
     )
-
-
-def _read_sites(source: Source, scale: ScaleName) -> list[Site]:
-    table = read_table(source, header_score=estimates_header_score, expected=EXPECTED)
-    found = estimate_table(table, {})
-    by_site: dict[str, list[EstimateRow]] = defaultdict(list)
-    for entry in found.rows:
-        by_site[entry.site].append(entry.row)
-    scale = _scale_for(scale, found.in_percent)
-    return [Site(name, Triangulation(scale, tuple(rows))) for name, rows in by_site.items()]
 
 
 def _bare_cells(text: str, first_key: str) -> list[Cells]:
@@ -141,19 +129,27 @@ def _filled_in(work: Triangulation, cells: Sequence[Cells], first_row: int) -> T
 def _merged(
     before: Study, index: int, sites: Sequence[Site], name: str, *, append: bool
 ) -> Imported:
-    """A table of several sites replaces them all; a table of one replaces or joins that one."""
+    """Several sites replace all that hold only a table; one replaces or joins its namesake."""
     study = without_example(before)
     current, several = study.sites[index], len(study.sites) > 1
     if len(sites) == 1 and (several or append) and not (sites[0].name and current.name):
         sites = [replace(sites[0], name=current.name)]
-    known = {plain_words(site.name): site for site in study.sites}
-    kept = dict(known) if append or (several and len(sites) == 1) else {}
+    known: dict[str, Site] = {}
+    for number, site in enumerate(study.sites):
+        key = plain_words(site.name)
+        known[f"#{number}" if key in known else key] = site
+    kept = (
+        dict(known)
+        if append or (several and len(sites) == 1)
+        else {k: s for k, s in known.items() if s.adults != "" or s.analyses or s.scoring}
+    )
     for site in sites:
         key, work = plain_words(site.name), site.triangulation
         unnamed = len(sites) == 1 and not (current.name and site.name)
         if old := known.get(key) or (current if unnamed else None):
-            work = _carried_over(old.triangulation, work, append=append)
-        kept[key] = replace(site, triangulation=work)
+            renewed = old.with_work(_carried_over(old.triangulation, work, append=append))
+            site = replace(with_figures_of(renewed, site), name=site.name or old.name)
+        kept[key] = site
     after = replace(study, sites=tuple(kept.values()))
     shown = list(kept).index(plain_words(sites[0].name))
     count = sum(len(site.triangulation.estimates) for site in sites)

@@ -1,13 +1,11 @@
 """What is said and shown of a multiplicity sample, in its app and its tables."""
 
-import csv
-import io
 from collections.abc import Callable
 from functools import partial
 
 from hpwidgets.charts import multiplicity as charts
 from hpwidgets.charts.intervals import MOST_LINES
-from hpwidgets.core.errors import InputError, printable
+from hpwidgets.core.errors import InputError
 from hpwidgets.methods.multiplicity.calibration import ratio_total, regression_total
 from hpwidgets.methods.multiplicity.estimators import (
     multiplicity_ratio,
@@ -100,14 +98,3 @@ def regression_blocks(fit: MultiplicityRegression) -> list[Block]:
 
 def residual_blocks(fit: MultiplicityRegression) -> list[Block]:
     return [*residual_checks(fit).statements, charts.residuals(fit)]
-
-
-def estimate_file(total: Total) -> str:
-    """A table that the triangulation app opens. A name always begins with its estimator's."""
-    if total.lower is None:
-        raise InputError("This total has no interval, so it cannot go into a consensus.")
-    text = io.StringIO()
-    figures = (f"{value:.2f}" for value in (total.estimate, total.lower, total.upper or 0))
-    header = ("method", "estimate", "lower", "upper")
-    csv.writer(text).writerows([header, (printable(total.name), *figures)])
-    return text.getvalue()

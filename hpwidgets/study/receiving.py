@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from hpwidgets.core.errors import InputError
+from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.estimate_rows import EstimateRow
-from hpwidgets.core.rounding import counted
+from hpwidgets.core.rounding import counted, rounded
 from hpwidgets.study.example import without_example
 from hpwidgets.study.importing import Imported, told
 from hpwidgets.study.study import Study
 
+Size = TypeVar("Size", bound=Estimate)
 SIMULATED = " (simulated)"
 """It ends the name of a row from an app's example, which never stands beside a real one."""
 WITHDRAWN = "The app that sent this no longer has it."
+
+
+def in_short(estimate: Size) -> Size:
+    """In figures short enough for the cells of a table."""
+    size, lower, upper = (
+        figure and rounded(figure, 4)
+        for figure in (estimate.estimate, estimate.lower, estimate.upper)
+    )
+    return replace(estimate, estimate=size or 0, lower=lower, upper=upper)
 
 
 def received(study: Study, index: int, incoming: Study) -> Imported:
@@ -41,8 +53,14 @@ def received(study: Study, index: int, incoming: Study) -> Imported:
         words.append("The simulated rows were cleared.")
     if len(rows) > len(new.estimates):
         words.append("Check that the other rows are of the same population and place.")
-    after = own.with_work(
-        index, replace(work if work.scale == new.scale else new, estimates=tuple(rows))
+    arrived = {analysis.key: analysis for analysis in incoming.sites[0].analyses}
+    site = own.sites[index]
+    site = replace(
+        site, analyses=(*(a for a in site.analyses if a.key not in arrived), *arrived.values())
+    )
+    after = own.with_site(
+        index,
+        site.with_work(replace(work if work.scale == new.scale else new, estimates=tuple(rows))),
     )
     return Imported(after, index, told(" ".join(words), study, after, index, index))
 

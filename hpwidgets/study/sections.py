@@ -1,6 +1,6 @@
 """What is said and shown of a consensus, in the app, the report and the workbook."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from html import escape
 
 from hpwidgets.charts import triangulation as charts
@@ -12,8 +12,7 @@ from hpwidgets.methods.triangulation.distribution import Distribution
 from hpwidgets.methods.triangulation.frequentist import meta_analyses
 from hpwidgets.study.blocks import Block, cautions_html
 from hpwidgets.study.sheets import Line, Number, Sheet
-from hpwidgets.study.site import Site
-from hpwidgets.study.triangulation import ESTIMATE_LABELS, Outcome
+from hpwidgets.study.triangulation import ESTIMATE_LABELS
 
 DECILES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 MOST_LEFT_OUT = 20
@@ -30,16 +29,6 @@ def answer_html(consensus: Consensus) -> str:
         )
     )
     return sentences + cautions_html(consensus.cautions)
-
-
-def overview(outcomes: Sequence[tuple[Site, Outcome]]) -> Sheet:
-    rows = []
-    for site, outcome in outcomes:
-        figures = (
-            [figure for _, figure in outcome.consensus.statements] if outcome.consensus else []
-        )
-        rows.append([site.name, *[*figures, "–", "–"][:2]])
-    return Sheet("All sites", ("Site", charts.CONSENSUS, charts.FIELD), rows)
 
 
 def _share(value: float | None) -> Number:

@@ -96,11 +96,15 @@ class Triangulation:
         scale: str,
         tau_multiplier: float,
         correlation: float,
+        analyses: Sequence[str],
     ) -> Self:
+        """With the key of each estimate's analysis, or "" if it has none."""
         start, end = prior.plausible or (None, None)
         rows = [
-            EstimateRow(**{key: _cell(getattr(estimate, key)) for key in ESTIMATE_LABELS})
-            for estimate in estimates
+            EstimateRow(
+                **{key: _cell(getattr(estimate, key)) for key in ESTIMATE_LABELS}, analysis=analysis
+            )
+            for estimate, analysis in zip(estimates, analyses, strict=True)
         ]
         # A thousand replicates could give answers away. These few numbers have the same products.
         for group, products in measured_correlations(estimates):

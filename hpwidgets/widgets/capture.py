@@ -8,6 +8,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from hpwidgets.core.errors import InputError
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.replicates import Progress
 from hpwidgets.core.resources import data_path, is_example
 from hpwidgets.core.table import Source
@@ -188,6 +189,24 @@ class CapturePanel(MethodPanel):
     @property
     def source(self) -> str:
         return self.table.name if self.shape.value == TABLE else "three typed numbers"
+
+    def _files(self) -> list[Made | None]:
+        return [self.table.sheet] * (self.shape.value == TABLE)
+
+    def _decisive(self) -> list[widgets.Widget]:
+        reading = [
+            self.shape,
+            self.lists,
+            *self.table.columns.values(),
+            *self.numbers,
+            self.includes,
+            self.stratum,
+        ]
+        return [
+            *reading,
+            self.method,
+            *(control for controls in self._options.values() for control in controls),
+        ]
 
     def _new_table(self) -> None:
         with self._quiet:

@@ -10,6 +10,7 @@ from hpwidgets.core.errors import InputError
 from hpwidgets.core.formats import MAX_BYTES, check_size
 from hpwidgets.core.table import Upload
 from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.room import IN_ROOM
 
 OnError = Callable[[InputError], None]
 
@@ -32,11 +33,17 @@ class FilePicker(anywidget.AnyWidget):
         suffixes: Sequence[str],
         on_file: Callable[[Upload], None],
         on_error: OnError,
+        *,
+        personal: bool = False,
     ) -> None:
+        """A button for `personal` rows is not offered in a workshop."""
         hint = f"{', '.join(suffixes)}; up to {MAX_BYTES // 2**20} MB"
         super().__init__(label=label, accept=",".join(suffixes), hint=hint)
         self._on_file, self._on_error = on_file, on_error
-        self.on_msg(self._receive)
+        if personal and IN_ROOM:
+            self.layout.display = "none"
+        else:
+            self.on_msg(self._receive)
 
     def _receive(self, _: Any, file: dict[str, Any], buffers: Sequence[memoryview]) -> None:
         try:

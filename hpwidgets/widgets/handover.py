@@ -10,12 +10,11 @@ import ipywidgets as widgets
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.resources import is_example
-from hpwidgets.core.rounding import rounded
-from hpwidgets.study.receiving import SIMULATED
+from hpwidgets.study.receiving import SIMULATED, in_short
 from hpwidgets.study.study import SUFFIX, Study
 from hpwidgets.widgets.assets import asset
 from hpwidgets.widgets.files import Download
-from hpwidgets.widgets.parts import Notice
+from hpwidgets.widgets.parts import Notice, button
 
 
 class _Send(anywidget.AnyWidget):
@@ -36,22 +35,26 @@ class Handover(widgets.HBox):
         super().__init__([self._button.add_class("hp-primary"), download])
         self.add_class("hp-row")
 
+    def deliver_to(self, receiver: Callable[[Study], None]) -> None:
+        """Inside a study's page, there is nowhere to send them but there."""
+
+        def add() -> None:
+            try:
+                receiver(self.study())
+            except InputError as error:
+                self._notice.refuse(error)
+
+        self.add = button("Add to this site", add).add_class("hp-main")
+        self.children = [self.add]
+
     def study(self) -> Study:
-        """In figures short enough for the cells of a table."""
-        source = self._source()
-        return Study.of(
-            (
-                replace(
-                    e,
-                    name=e.name + SIMULATED * is_example(source),
-                    estimate=rounded(e.estimate, 4),
-                    lower=e.lower and rounded(e.lower, 4),
-                    upper=e.upper and rounded(e.upper, 4),
-                )
-                for e in self._estimates()
-            ),
-            title=source,
+        """Estimates of one file are marked as such, so that sending again renews them."""
+        source, mark = self._source(), SIMULATED * is_example(self._source())
+        marked = (
+            replace(e, name=e.name + mark, shared_survey=e.shared_survey or source)
+            for e in self._estimates()
         )
+        return Study.of(map(in_short, marked), title=source)
 
     def _file(self) -> tuple[str, bytes]:
         return f"estimates{SUFFIX}", self.study().to_json().encode()

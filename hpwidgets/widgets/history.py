@@ -32,6 +32,10 @@ class History(Generic[State]):
         self._future = []
         self._show()
 
+    def forget(self) -> None:
+        self._past, self._future = [], []
+        self._show()
+
     def undo(self) -> None:
         self._move(self._past, self._future)
 

@@ -18,6 +18,7 @@ class Lifeline(anywidget.AnyWidget):
 
     _esm = asset("lifeline.js")
     keeps = traitlets.Bool().tag(sync=True)
+    takes = traitlets.Bool().tag(sync=True)
     file_name = traitlets.Unicode().tag(sync=True)
     text = traitlets.Unicode().tag(sync=True)
 
@@ -27,7 +28,11 @@ class Lifeline(anywidget.AnyWidget):
         file_name: str = "",
         on_handover: Callable[[str], None] | None = None,
     ) -> None:
-        super().__init__(keeps=on_restore is not None, file_name=file_name)
+        super().__init__(
+            keeps=on_restore is not None,
+            takes=bool(on_restore and on_handover),
+            file_name=file_name,
+        )
         self._actions = {"restore": on_restore, "handover": on_handover}
         self.on_msg(self._receive)
 

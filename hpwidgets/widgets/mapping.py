@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
+import ipywidgets as widgets
+
 from hpwidgets.core.errors import InputError
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.replicates import Progress
 from hpwidgets.core.resources import data_path, is_example
 from hpwidgets.core.table import Source
@@ -118,6 +121,12 @@ class MappingPanel(MethodPanel):
     def source(self) -> str:
         return self.table.name
 
+    def _files(self) -> list[Made | None]:
+        return [self.table.sheet]
+
+    def _decisive(self) -> list[widgets.Widget]:
+        return [*self.table.columns.values(), *self._boxes.values(), self.asked]
+
     def _new_table(self) -> None:
         """The example's corrections come and go with it, unless they were typed over."""
         name, before = self.table.name, self._typed_for
@@ -146,26 +155,22 @@ class MappingPanel(MethodPanel):
             )
         return dict(pairs) or None
 
-    def _size(self) -> MappingSize:
+    def _size(self, *, over_period: bool) -> MappingSize:
         self.show_check()
         spots = read_hot_spots(
             self.table.required, listed_in_all=typed_whole(self.listed), **self.table.named
         )
         self.show_check(spots.summary)
         given: dict[str, Any] = typed_factors(self.factors)
-        return mapping_size(
-            spots,
-            sites_used=self._tally(),
-            asked=self.asked.value,
-            years=typed_number(self.years),
-            **given,
-        )
+        duration = given.pop("duration", None)
+        if over_period:
+            given |= {"years": typed_number(self.years), "duration": duration}
+        return mapping_size(spots, sites_used=self._tally(), asked=self.asked.value, **given)
 
     def estimates(self, progress: Progress | None = None) -> list[MappingSize]:
         """The size at one time, since a consensus must not pool it with one over a period."""
-        result = self._size()
-        return [result.at_one_time or result]
+        return [self._size(over_period=False)]
 
     def _estimate(self, _: Progress) -> list[Block]:
-        self._result = result = self._size()
+        self._result = result = self._size(over_period=True)
         return mapping_blocks(result)

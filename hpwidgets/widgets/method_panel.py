@@ -7,8 +7,10 @@ from typing import Any
 import ipywidgets as widgets
 
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.replicates import Progress
 from hpwidgets.study.blocks import cautions_html
+from hpwidgets.widgets.drafting import Drafting
 from hpwidgets.widgets.handover import Handover
 from hpwidgets.widgets.pages import Page, Pages
 from hpwidgets.widgets.parts import Notice, Quiet, TwoColumns, step
@@ -24,6 +26,7 @@ class MethodPanel(TwoColumns):
         self._result: object = None
         self._quiet, self.notice = Quiet(), Notice()
         self.check = widgets.HTML().add_class("hp-check")
+        self.drafting = Drafting(lambda: self.source, self._files, self._decisive, self._others)
         self.handover = Handover(self.estimates, lambda: self.source, self.notice)
 
     def lay_out(
@@ -38,6 +41,7 @@ class MethodPanel(TwoColumns):
 
     def refresh(self) -> None:
         self.pages.refresh()
+        self.drafting.changed()
 
     def show_check(self, summary: str = "", notes: Sequence[object] = ()) -> None:
         self.check.value = f"<p>{escape(summary)}</p>{cautions_html(notes)}" * bool(summary)
@@ -50,6 +54,16 @@ class MethodPanel(TwoColumns):
     def source(self) -> str:
         """The name of the file that the estimates come from."""
         raise NotImplementedError
+
+    def _files(self) -> Sequence[Made | None]:
+        raise NotImplementedError
+
+    def _decisive(self) -> Sequence[widgets.Widget]:
+        """The controls that bear on the estimates, in the order in which they can be set."""
+        raise NotImplementedError
+
+    def _others(self) -> Sequence[widgets.Widget]:
+        return ()
 
     def estimates(self, progress: Progress | None = None) -> Sequence[SizeEstimate]:
         raise NotImplementedError

@@ -14,6 +14,7 @@ from hpwidgets.study.report import TEMPLATES
 from hpwidgets.widgets.assets import asset
 from hpwidgets.widgets.chart_view import ChartView
 from hpwidgets.widgets.lifeline import Lifeline
+from hpwidgets.widgets.room import IN_ROOM, NO_UPLOADS
 
 SEVERAL = "Hold Ctrl to choose several, or to choose none"
 
@@ -79,6 +80,16 @@ def typed_factors(boxes: Mapping[str, widgets.Text]) -> dict[str, Any]:
 def number_box(label: str, hint: str) -> widgets.Text:
     """Its hint shows while it is empty, and on pointing at it."""
     return labelled(widgets.Text(continuous_update=False, placeholder=hint), label, hint)
+
+
+def paste_box(placeholder: str, rows: int = 4) -> widgets.Textarea:
+    """For rows of people, which a workshop must not be sent."""
+    return widgets.Textarea(
+        placeholder=NO_UPLOADS if IN_ROOM else placeholder,
+        disabled=IN_ROOM,
+        rows=rows,
+        layout={"width": "auto"},
+    )
 
 
 def tabs(names: Iterable[str]) -> widgets.ToggleButtons:
@@ -150,7 +161,7 @@ class TwoColumns(widgets.VBox):
             widgets.VBox(result).add_class("hp-result"),
         ]
         columns = widgets.HBox(sides).add_class("hp-columns").add_class("hp-wide-result")
-        super().__init__([stylesheet(), Lifeline(), notice, columns])
+        super().__init__([stylesheet(), Lifeline(), *[note(NO_UPLOADS)] * IN_ROOM, notice, columns])
         self.add_class("hp-panel")
 
 

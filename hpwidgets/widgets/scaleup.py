@@ -8,6 +8,7 @@ import ipywidgets as widgets
 
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.replicates import Progress
 from hpwidgets.core.resources import data_path, is_example
 from hpwidgets.core.table import Source
@@ -145,6 +146,13 @@ class ScaleUpPanel(MethodPanel):
     @property
     def source(self) -> str:
         return self.table.name
+
+    def _files(self) -> list[Made | None]:
+        return [slot.sheet for slot in (self.table, self.known, self.members)]
+
+    def _decisive(self) -> list[widgets.Widget]:
+        reading = [*self.table.columns.values(), self.total, self.codes, self.top_code]
+        return [*reading, self.hidden, self.trim, *self.factors.values(), self.frame]
 
     def _new_table(self) -> None:
         """The example goes as a whole, with those of its figures that were not typed over."""

@@ -1,6 +1,7 @@
 """Uploading an RDS survey: its columns, its sites and its file check."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 
@@ -8,6 +9,7 @@ import ipywidgets as widgets
 
 from hpwidgets.core.errors import InputError, Problem
 from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
+from hpwidgets.core.recipes import Made, file_of, recipe_of
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.table import Source, Table
 from hpwidgets.methods.rds.columns import LABELS, Named, guess_columns
@@ -16,6 +18,7 @@ from hpwidgets.methods.rds.survey import Survey
 from hpwidgets.study.blocks import cautions_html, refusal_html
 from hpwidgets.widgets.files import FilePicker
 from hpwidgets.widgets.parts import Quiet, choice, folded, labelled, row, set_visible
+from hpwidgets.widgets.room import check_allowed
 
 _ROLE_LABELS = {
     "id": "Id",
@@ -36,7 +39,7 @@ class SurveyPicker(widgets.VBox):
         self, on_change: Callable[[], None], on_error: Callable[[InputError], None]
     ) -> None:
         self.survey: Survey | None = None
-        self.name = ""
+        self.name, self.file = "", Made()
         self._on_change, self._quiet = on_change, Quiet()
         self._whole: Survey | None = None
         self._file: tuple[Table, Named, Sequence[Problem]] | None = None
@@ -61,7 +64,9 @@ class SurveyPicker(widgets.VBox):
         self.site = choice("Analyse", "One site, or all of them")
         self.check = widgets.HTML().add_class("hp-check")
         self._fold = folded("Columns", *self.columns.values(), self.day_first)
-        upload = FilePicker("Upload a survey", (*SUFFIXES, ".rdsat"), self.open_file, on_error)
+        upload = FilePicker(
+            "Upload a survey", (*SUFFIXES, ".rdsat"), self.open_file, on_error, personal=True
+        )
         limit = widgets.HTML(f"CSV, Excel, Stata, SPSS or RDSAT, up to {MAX_BYTES // 2**20} MB")
         super().__init__([row(upload, limit), self.check, self._fold, self.site])
 
@@ -81,7 +86,9 @@ class SurveyPicker(widgets.VBox):
 
     def open_file(self, source: Source) -> None:
         """A file that is no table at all raises, and leaves the present survey in place."""
+        check_allowed(source)
         self._file = table, named, _ = survey_table(source, {}, any_header=True)
+        self.file = Made(recipe=file_of(source))
         self.name, self._chosen, self._site = table.name, {}, ""
         headers = [name for name in table.header if name]
         with self._quiet:
@@ -110,9 +117,11 @@ class SurveyPicker(widgets.VBox):
         table, named, problems = self._file
         sites: list[str] = []
         try:
-            self._whole = survey = survey_in(
-                table, {**named, **self._chosen}, problems, self.day_first.value
+            survey = survey_in(table, {**named, **self._chosen}, problems, self.day_first.value)
+            recipe = recipe_of(
+                "read_rds", source=self.file, day_first=self.day_first.value, **self._chosen
             )
+            self._whole = replace(survey, recipe=recipe)
         except InputError as error:
             self._whole = None
             self.check.value = f"<p><b>{escape(self.name)} cannot be used yet.</b></p>"

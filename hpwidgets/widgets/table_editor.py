@@ -87,7 +87,7 @@ class TableEditor(anywidget.AnyWidget):
         super().__init__(
             label=label, columns=[vars(column) for column in columns], growable=growable
         )
-        self._on_paste = on_paste or self._fill_in
+        self._on_paste = on_paste or self.fill_in
 
     @property
     def filled(self) -> dict[int, Cells]:
@@ -96,7 +96,7 @@ class TableEditor(anywidget.AnyWidget):
             n: row for n, row in enumerate(self.rows) if any(cell.strip() for cell in row.values())
         }
 
-    def _fill_in(self, paste: Paste) -> None:
+    def fill_in(self, paste: Paste) -> None:
         """From the cell pasted at, or below the last row. A copy of the header is skipped."""
         keys = [column["key"] for column in self.columns]
         labels = {plain_words(column["label"]) for column in self.columns} | set(keys)

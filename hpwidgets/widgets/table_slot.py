@@ -11,7 +11,18 @@ from hpwidgets.core.rounding import counted
 from hpwidgets.core.sheet import Role, Sheet, read_sheet
 from hpwidgets.core.table import Source
 from hpwidgets.widgets.files import FilePicker
-from hpwidgets.widgets.parts import Notice, Quiet, button, choice, folded, note, row, set_visible
+from hpwidgets.widgets.parts import (
+    Notice,
+    Quiet,
+    button,
+    choice,
+    folded,
+    note,
+    paste_box,
+    row,
+    set_visible,
+)
+from hpwidgets.widgets.room import check_allowed
 
 
 class TableSlot(widgets.VBox):
@@ -34,11 +45,11 @@ class TableSlot(widgets.VBox):
         self.columns = {
             role: choice(label, roles[role].holds.capitalize()) for role, label in labels.items()
         }
-        self.pasted = widgets.Textarea(
-            rows=3, layout={"width": "auto"}, placeholder=f"Paste the {title} here"
-        )
+        self.pasted = paste_box(f"Paste the {title} here", 3)
         self._remove = button("Remove", self.remove)
-        upload = FilePicker(f"Upload {title}", SUFFIXES, self.open_file, notice.refuse)
+        upload = FilePicker(
+            f"Upload {title}", SUFFIXES, self.open_file, notice.refuse, personal=True
+        )
         more = folded(
             "Paste it" + ", or choose its columns" * bool(labels),
             self.pasted,
@@ -70,6 +81,7 @@ class TableSlot(widgets.VBox):
 
     def put(self, source: "Source | None") -> None:
         """Without telling the owner. A file that is no table raises, and leaves all in place."""
+        check_allowed(source)
         unassigned = dict.fromkeys(self._roles, "")
         self.sheet = sheet = (
             None if source is None else read_sheet(source, self._title, self._roles, unassigned)

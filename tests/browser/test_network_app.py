@@ -33,5 +33,7 @@ def test_from_an_upload_and_a_paste_to_the_downloads(page, server, tmp_path):
     book = openpyxl.load_workbook(download(page, "Download tables", tmp_path))
     slope = hp.multiplicity_regression(sample, "caseload").coefficients.loc["caseload", "estimate"]
     assert book["Coefficients"]["B3"].value == pytest.approx(slope)
-    (saved,) = hp.read_estimates(download(page, "Download for triangulation", tmp_path))
-    assert saved.upper == pytest.approx(total.upper, abs=0.01)
+    (saved,) = (
+        hp.Study.load(download(page, "Download for triangulation", tmp_path)).consensus().estimates
+    )
+    assert saved.upper == pytest.approx(total.upper, rel=1e-3)

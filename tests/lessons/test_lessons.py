@@ -115,6 +115,14 @@ assert (coverage.loc["multiplier 0.01"] <= coverage.loc["multiplier 0.1"]).all()
 assert coverage.loc["multiplier 0.1"].iloc[1:].max() < 0.9
 assert "two peaks" in " ".join(conflict.cautions)
 """,
+    "10_practice_city.ipynb": """
+holds, narrowest = results["holds the truth"], (results["upper"] / results["lower"]).idxmin()
+assert holds["Consensus"] and not holds[narrowest]
+assert found[1].estimate < truth < found[2].estimate and found[0].upper > 5 * found[0].lower
+ratio, held = summary["estimate over truth"], summary["holds the truth"]
+assert ratio.iloc[:2].max() < 0.85 and abs(ratio.iloc[2] - 1) < 0.12
+assert held.iloc[1] < held.iloc[2] <= held.iloc[3] and held.iloc[3] >= 0.9
+""",
 }
 
 

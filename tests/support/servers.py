@@ -80,6 +80,7 @@ def running(*arguments, command=COMMAND, env=None):
         log = Path(folder, "output.txt")
         # Jupyter's own settings and state stay out of the real home folder.
         private = {f"JUPYTER_{name}_DIR": folder for name in ("CONFIG", "DATA", "RUNTIME")}
+        private["HPWIDGETS_STUDIES"] = str(Path(folder, "studies"))
         # A shell's background job ignores Ctrl-C, and would pass that on to the server.
         handler = signal.signal(signal.SIGINT, signal.default_int_handler)
         with log.open("wb") as output:
@@ -96,7 +97,9 @@ def running(*arguments, command=COMMAND, env=None):
 
         def announced():
             assert process.poll() is None, server.output()
-            return re.search(r"(http://[\d.:]+)/\S*token=(\w{48})", server.output())
+            return re.search(
+                r"(http://[\d.:]+)/\S*token=(\w{48})(?=.*Ctrl-C)", server.output(), re.DOTALL
+            )
 
         try:
             found = wait_until(announced)

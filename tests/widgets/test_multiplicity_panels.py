@@ -48,7 +48,7 @@ def test_from_two_uploads_and_typed_totals_to_a_regression_total():
     wanted = hp.regression_total(hp.multiplicity_regression(POPULATION.sample(60), "caseload"))
     assert panel.result.estimate == pytest.approx(wanted.estimate)
     assert "simulated" not in panel.answer.value
-    (read,) = hp.read_estimates(Upload(*panel._estimate_file()))
+    (read,) = panel.handover.study().consensus().estimates
     assert (read.lower, read.upper) == pytest.approx((wanted.lower, wanted.upper), abs=0.01)
 
 

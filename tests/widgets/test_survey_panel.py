@@ -77,7 +77,7 @@ def test_the_example_and_other_surveys_never_replace_or_join_real_rows_unseen(pa
 
 def test_a_fault_is_marked_at_its_cell_and_clears_the_result(panel):
     editor = panel.multipliers.editor
-    editor._fill_in(Paste("Name\tPeople counted\nOld survey\t1,200\t\t12%\t9%\tmany"))
+    editor.fill_in(Paste("Name\tPeople counted\nOld survey\t1,200\t\t12%\t9%\tmany"))
     assert "row 4" in on(panel, "Multipliers")
     assert panel.result is None
     assert [(mark["row"], mark["key"]) for mark in editor.marks] == [(3, "upper")]

@@ -12,6 +12,8 @@ from scipy.special import gammaln, ndtri
 
 from hpwidgets.core.arrays import Bools, Floats
 from hpwidgets.core.errors import InputError, check_between, check_choice
+from hpwidgets.core.estimate import EVEN_LEVELS
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.rounding import figure
 from hpwidgets.methods.capture.captures import Captures, checked_captures, histories
 from hpwidgets.methods.capture.model import terms_name
@@ -106,6 +108,7 @@ def _grid(start: float, end: float, most: int, points: int) -> Floats:
     return np.unique(np.geomspace(start + 1, end + 1, points).round()) - 1
 
 
+@recorded
 def model_average(
     captures: Captures,
     *,
@@ -234,6 +237,7 @@ def _averaged(
         seen=count,
         sizes=sizes,
         mass=mass,
+        draws=quantiles(sizes, mass, EVEN_LEVELS),
         delta=delta,
         settled=not unsettled,
         graphs=likely,

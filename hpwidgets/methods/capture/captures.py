@@ -1,6 +1,6 @@
 """How many people have each history of being on the lists."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import combinations
@@ -11,6 +11,7 @@ import numpy as np
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, quoted
 from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.recipes import Made, recipe_of
 from hpwidgets.core.rounding import counted
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def histories(lists: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Captures:
+class Captures(Made):
     """`counts` has one entry for each row of `histories`, and that of the unseen is 0.
 
     With `strata`, it is their sum. `notes` say how the file was understood.
@@ -37,6 +38,17 @@ class Captures:
     counts: Floats
     strata: Mapping[str, "Captures"] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Counts are no person's row, so a recipe holds them whole and needs no file."""
+        strata = {name: stratum.seen for name, stratum in self.strata.items()}
+        object.__setattr__(
+            self,
+            "recipe",
+            recipe_of(
+                "counted_captures", lists=self.lists, counts=self.seen, strata=strata or None
+            ),
+        )
 
     def __len__(self) -> int:
         return int(self.counts.sum())
@@ -106,6 +118,18 @@ class Captures:
 
     def _repr_html_(self) -> str:
         return paragraphs(*repr(self).splitlines())
+
+
+def counted_captures(
+    lists: Sequence[str],
+    counts: Sequence[float],
+    strata: Mapping[str, Sequence[float]] | None = None,
+) -> Captures:
+    """From a recipe, whose counts start at the first history that can be seen."""
+    if len(lists) > MAX_LISTS or len(counts) != 2 ** len(lists) - 1:
+        raise InputError("The counts do not match the lists.")
+    parts = {name: counted_captures(lists, own) for name, own in (strata or {}).items()}
+    return Captures(tuple(lists), np.array([0, *counts], dtype=float), parts)
 
 
 def checked_captures(

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates, in_batches
 from hpwidgets.methods.capture.captures import Captures, checked_captures
 from hpwidgets.methods.capture.loglinear import criteria
@@ -14,6 +15,7 @@ from hpwidgets.methods.capture.size import CaptureSize, by_stratum, unreliable
 CONTENDERS = 20
 
 
+@recorded
 def chosen_model(
     captures: Captures,
     criterion: str = "bic",
@@ -57,6 +59,7 @@ def _chosen(
         min(max(lower, count), size),
         max(upper, size),
         seen=count,
+        draws=found,
         settled=not ranking.disagrees,
         cautions=(ranking.statement,),
     )

@@ -1,6 +1,6 @@
 """The Bayesian latent-class model (Manrique-Vallier 2016)."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,11 +8,15 @@ from scipy.special import logit
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import check_whole
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import (
+    BATCHES,
     DEFAULT_SEED,
     MAX_REPLICATES,
+    MOST_R_HAT,
     Progress,
     check_replicates,
+    convergence,
     replicate,
 )
 from hpwidgets.methods.capture.captures import Captures, checked_captures
@@ -25,15 +29,13 @@ from hpwidgets.methods.capture.size import (
     unreliable,
 )
 
-FEWEST_EFFECTIVE, MOST_R_HAT = 400, 1.05
-_BATCHES = 10
+FEWEST_EFFECTIVE = 400
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class LatentClass(PosteriorSize):
     """`draws` has a row for each chain."""
 
-    draws: Floats = field(compare=False)
     effective: float
     r_hat: float
     seed: int
@@ -46,20 +48,7 @@ class LatentClass(PosteriorSize):
         )
 
 
-def convergence(draws: Floats) -> tuple[float, float]:
-    """The effective sample size, by batch means, and the split R-hat."""
-    if not np.ptp(draws):
-        return float(draws.size), 1.0
-    means, halves = (
-        draws.reshape(len(draws) * _BATCHES, -1).mean(1),
-        draws.reshape(2 * len(draws), -1),
-    )
-    effective = min(len(means) * draws.var(ddof=1) / means.var(ddof=1), draws.size)
-    return float(effective), float(
-        np.sqrt(1 + halves.mean(1).var(ddof=1) / max(halves.var(1).mean(), 1e-12))
-    )
-
-
+@recorded
 def latent_class(
     captures: Captures,
     *,
@@ -79,7 +68,7 @@ def latent_class(
     check_whole(burn_in, "The burn-in", 50, MAX_REPLICATES)
     check_replicates(draws, seed)
     work = partial(
-        _sampled, classes, chains, burn_in, draws + -draws % (2 * _BATCHES), seed, progress
+        _sampled, classes, chains, burn_in, draws + -draws % (2 * BATCHES), seed, progress
     )
     return by_stratum(work, checked_captures(captures))
 

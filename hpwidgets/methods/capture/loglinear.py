@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_choice
+from hpwidgets.core.recipes import recorded
 from hpwidgets.methods.capture.captures import Captures, checked_captures
 from hpwidgets.methods.capture.model import Model, Terms
 from hpwidgets.methods.capture.poisson import Fits, saturated_log_likelihood
@@ -38,6 +39,7 @@ def criteria(seen: Floats, deviance: Floats, parameters: Floats) -> dict[str, Fl
     return {"aic": misfit + 2 * parameters, "bic": misfit + parameters * np.log(seen.sum(-1))}
 
 
+@recorded
 def loglinear(
     captures: Captures,
     model: Terms = "Mt",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hpwidgets.core.errors import InputError, check_between, check_whole
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.methods.capture.captures import MAX_PEOPLE, Captures, checked_captures
 from hpwidgets.methods.capture.model import Model
@@ -51,6 +52,7 @@ def two_list_captures(
     return Captures(("first", "second"), np.array([0, *only, both], dtype=float))
 
 
+@recorded
 def two_lists(
     first: int | Captures,
     second: int = 0,

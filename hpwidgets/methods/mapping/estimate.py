@@ -8,6 +8,7 @@ import numpy as np
 
 from hpwidgets.core.errors import InputError, check_between, listed
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import DEFAULT_SEED, check_replicates
 from hpwidgets.core.uncertain import Given
 from hpwidgets.methods.mapping import corrections
@@ -55,6 +56,7 @@ class MappingSize(SizeEstimate):
         return " ".join(f"{step.basis}." for step in self.steps)
 
 
+@recorded
 def mapping_size(
     spots: HotSpots,
     *,
@@ -135,7 +137,8 @@ def mapping_size(
 
 def _chained(name: str, factors: list[Factor], cautions: list[str], seed: int) -> MappingSize:
     sizes = np.cumprod([factor.value for factor in factors])
-    limits = np.quantile(np.cumprod([factor.draws for factor in factors], 0), [0.025, 0.975], 1)
+    draws = np.cumprod([factor.draws for factor in factors], 0)
+    limits = np.quantile(draws, [0.025, 0.975], 1)
     rows = np.column_stack(
         [
             sizes,
@@ -155,6 +158,7 @@ def _chained(name: str, factors: list[Factor], cautions: list[str], seed: int) -
         last.lower,
         last.upper,
         steps=steps,
+        draws=draws[-1],
         seed=seed,
         cautions=tuple(cautions),
     )

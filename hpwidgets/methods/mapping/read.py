@@ -8,6 +8,7 @@ from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole, listed
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.numbers import NumberStyle, split_range
+from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.sheet import Role, Sheet, read_sheet
 from hpwidgets.core.table import Source
@@ -49,7 +50,7 @@ ROLES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class HotSpots:
+class HotSpots(Made):
     """By place; NaN where it has no figure. No name or location is kept.
 
     `measured` is a count or, if none were made, the middle of a range whose half is `doubt`.
@@ -116,6 +117,7 @@ def _figures(sheet: Sheet, role: str) -> Floats:
     return np.asarray(ends)
 
 
+@recorded
 def read_hot_spots(
     source: "Source | Sheet",
     *,

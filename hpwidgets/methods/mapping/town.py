@@ -1,5 +1,6 @@
 """A simulated town of people who move between hot spots, and a mapping study of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -67,8 +68,6 @@ def simulate_mapping(
     People use 1 + `roaming` hot spots on average, and prefer the large ones. A count is of the
     different people at a hot spot that week. Informants share a bias, whose log has that SD.
     """
-    import pandas as pd
-
     check_whole(size, "The population size", 200, 10**6)
     check_whole(hot_spots, "The number of hot spots", 30, 20_000)
     check_between(visited, "The share visited", 0.05, 1)
@@ -77,9 +76,33 @@ def simulate_mapping(
     check_between(informant_bias, "The informants' bias", 0, 1)
     check_whole(asked, "The number of people asked", 50, 10**5)
     rng = np.random.default_rng(seed)
+    return mapping_study(
+        lambda: rng.random(size) < use_sites,
+        rng,
+        hot_spots,
+        visited,
+        roaming,
+        informant_bias,
+        asked,
+    )
+
+
+def mapping_study(
+    users: Callable[[], Bools],
+    rng: np.random.Generator,
+    hot_spots: int = 150,
+    visited: float = 0.4,
+    roaming: float = 0.8,
+    informant_bias: float = 0.1,
+    asked: int = 300,
+) -> MappingStudy:
+    """`users` says who uses hot spots. It is asked once the places have been drawn."""
+    import pandas as pd
+
     kind = np.arange(hot_spots) % len(KINDS)
     draw = np.array(list(KINDS.values()))[kind] * rng.lognormal(0, 0.7, hot_spots)
-    user = rng.random(size) < use_sites
+    user = users()
+    size = len(user)
     there = user & (rng.random(size) < 0.8)
     person = np.repeat(
         np.flatnonzero(there), 1 + rng.poisson(roaming * rng.gamma(2, 0.5, there.sum()))

@@ -7,6 +7,7 @@ import numpy as np
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, listed, quoted
+from hpwidgets.core.recipes import recorded
 from hpwidgets.methods.multiplicity.estimators import labelled, standing_cautions
 from hpwidgets.methods.multiplicity.regression import UNITS_PER_TERM, MultiplicityRegression
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
@@ -105,6 +106,7 @@ def calibration_weights(fit: MultiplicityRegression) -> Floats:
     return _calibrated(fit, "", _whole_frame(fit), np.ones(len(fit.w)))[1]
 
 
+@recorded
 def regression_total(fit: MultiplicityRegression) -> Total:
     """The generalised regression (GREG) estimate, from the frame's totals of the covariates."""
     totals = _whole_frame(_checked_fit(fit))
@@ -138,6 +140,7 @@ def _check_frame_holds_sample(
         )
 
 
+@recorded
 def ratio_total(sample: MultiplicitySample, covariate: str, of: str | None = None) -> Total:
     """The people for each 1 of a covariate, times the frame's total of it."""
     of, design = checked_sample(sample).resolved(of), sample.design

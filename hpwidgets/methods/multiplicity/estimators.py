@@ -6,6 +6,7 @@ import numpy as np
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, quoted
+from hpwidgets.core.recipes import recorded
 from hpwidgets.methods.multiplicity.design import Design
 from hpwidgets.methods.multiplicity.reports import PEOPLE
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
@@ -25,6 +26,7 @@ def expanded(name: str, design: Design, w: Floats) -> Total:
     return total_from(name, design, float(design.weight @ w), w, w=w, df=design.df)
 
 
+@recorded
 def multiplicity_total(sample: MultiplicitySample, of: str | None = None) -> Total:
     """The number of people tied to the frame, each report counting as 1 / multiplicity.
 

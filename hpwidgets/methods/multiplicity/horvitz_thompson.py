@@ -8,6 +8,7 @@ from scipy import sparse
 
 from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, listed
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.sheet import Sheet
 from hpwidgets.core.table import plain_words
 from hpwidgets.methods.multiplicity.design import Design
@@ -22,6 +23,7 @@ MAX_STRATA = 100
 MAX_PAIRS = 20_000_000
 
 
+@recorded
 def horvitz_thompson(sample: MultiplicitySample, of: str | None = None) -> Total:
     """Each distinct person counts as 1 / their chance of being reported at all.
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole, listed, quoted
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.sheet import Named, Sheet, find_roles
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.multiplicity.design import Design
@@ -28,6 +29,7 @@ TABLES = {
 Given: TypeAlias = "Source | Sheet | None"
 
 
+@recorded
 def read_multiplicity(
     units: Given = None,
     links: Given = None,

@@ -12,6 +12,7 @@ from scipy.special import fdtrc, stdtr
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted, figure
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.multiplicity.roles import read_part
@@ -42,7 +43,7 @@ class JointTest:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MultiplicityRegression:
+class MultiplicityRegression(Made):
     """The line of each unit's w on its covariates `x`. `model` is statsmodels' own result.
 
     `influence[term, unit]` is how far a coefficient moves for each 1 of a unit's w.
@@ -216,6 +217,7 @@ class MultiplicityRegression:
         return table + paragraphs(self.summary, *self.cautions)
 
 
+@recorded
 def multiplicity_regression(
     sample: MultiplicitySample,
     covariates: str | Iterable[str],

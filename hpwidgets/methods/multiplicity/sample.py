@@ -1,14 +1,17 @@
 """A checked multiplicity sample: its units, their reports, and what is known of the frame."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
+from typing import Self
 
 import numpy as np
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.sheet import Categories, Sheet, remembered
 from hpwidgets.core.table import groups_rows, plain_words
@@ -21,7 +24,7 @@ MOST_CODES = 9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MultiplicitySample:
+class MultiplicitySample(Made):
     """It prints as a summary, never as rows. `problems` are what the file check warns of."""
 
     design: Design
@@ -33,6 +36,10 @@ class MultiplicitySample:
 
     def __len__(self) -> int:
         return len(self.design)
+
+    @recorded
+    def with_frame_totals(self, totals: Mapping[str, float]) -> Self:
+        return replace(self, frame=replace(self.frame, totals=totals))
 
     def resolved(self, of: str | None) -> str:
         """What is added up by default: a column called y if there is one, or else people."""

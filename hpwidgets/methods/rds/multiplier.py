@@ -13,6 +13,7 @@ from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_between, check_choice, listed, quoted
 from hpwidgets.core.estimate import SizeEstimate, optional_number
 from hpwidgets.core.numbers import ANSWERS
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates
 from hpwidgets.core.rounding import counted, figure, with_interval
 from hpwidgets.core.scales import Z_95
@@ -46,6 +47,7 @@ class Multiplier(SizeEstimate):
         return f"{self.count:,.0f} were counted, who are {share} of the population{who}."
 
 
+@recorded
 def multiplier(
     count: float,
     survey: Survey | None = None,

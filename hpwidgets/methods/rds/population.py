@@ -74,7 +74,7 @@ class RdsPopulation:
         check_between(misreporting, "Misreporting", 0, 2)
         rng = np.random.default_rng([1, seed])
         odds = (self.degrees + 1e-9) * (self.traits["hiv"] + 1e-9 if seeds_with_hiv else 1)
-        people, recruiters, days = self._recruit(sample_size, seeds, _by_odds(odds, rng), rng)
+        people, recruiters, days = self._recruit(sample_size, seeds, by_odds(odds, rng), rng)
         sizes: Floats = self.degrees[people] * rng.lognormal(0, misreporting, sample_size)
         sizes = np.where((sizes > 10) & (misreporting > 0), 5 * np.round(sizes / 5), sizes)
         columns = {
@@ -127,7 +127,7 @@ class RdsPopulation:
         return np.array(interviews).T
 
 
-def _by_odds(odds: Floats, rng: np.random.Generator) -> Ints:
+def by_odds(odds: Floats, rng: np.random.Generator) -> Ints:
     """Everyone, in the order of draws without replacement in proportion to `odds`."""
     return np.argsort(rng.exponential(size=len(odds)) / odds)
 
@@ -173,5 +173,5 @@ def simulate_population(
             "at_event": 1 + 5.0 * traits.get("used_service", hiv),
         }
         traits[name] = np.zeros(size, dtype=np.intp)
-        traits[name][_by_odds(odds.get(name, np.ones(size)), rng)[: round(share * size)]] = 1
+        traits[name][by_odds(odds.get(name, np.ones(size)), rng)[: round(share * size)]] = 1
     return RdsPopulation(ties % size, np.searchsorted(ties // size, np.arange(size + 1)), traits)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hpwidgets.core.errors import InputError, Problem, listed
 from hpwidgets.core.numbers import ANSWERS, PLAIN, as_text
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.table import Source, Table, grids_of, plain_words, table_in
 from hpwidgets.methods.rds import checks
@@ -20,6 +21,7 @@ from hpwidgets.methods.rds.rdsat import is_rdsat, rdsat_table
 from hpwidgets.methods.rds.survey import Survey
 
 
+@recorded
 def read_rds(
     source: Source,
     *,

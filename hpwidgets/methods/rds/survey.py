@@ -13,6 +13,7 @@ import numpy as np
 from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.numbers import NumberStyle, as_text, is_blank
+from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.table import Table, groups_rows
 from hpwidgets.methods.rds.columns import Columns
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Survey:
+class Survey(Made):
     """People with their recruiters. It prints as a summary, never as rows.
 
     `problems` are the faults that the file check found, and `notes` what else it saw. `rows` are
@@ -147,6 +148,7 @@ class Survey:
         series = {name: self.series(name, values) for name, values in columns.items()}
         return pd.DataFrame(series, pd.Index(self.ids, name="id"))
 
+    @recorded
     def where(self, column: str, *wanted: object) -> Self:
         """The people with one of these values. They keep their waves, and nobody becomes a seed."""
         names = {level_name(value).casefold() for value in wanted}
@@ -165,8 +167,11 @@ class Survey:
         """The same people with other network sizes, by id, such as an imputed visibility."""
         if not (hasattr(degrees, "reindex") and degrees.index.isin(self.links.ids).all()):
             raise InputError("Give the network sizes as a Series by id, like survey.degrees.")
-        return replace(self, sizes=degrees.reindex(self.links.ids).astype(float).tolist())
+        return replace(
+            self, sizes=degrees.reindex(self.links.ids).astype(float).tolist(), recipe=None
+        )
 
+    @recorded
     def as_one_network(self) -> Self:
         """The same people, with their sites taken as parts of one population."""
         return replace(self, roles=Columns({**self.roles.by_role, "site": ()}))

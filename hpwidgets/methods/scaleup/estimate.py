@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from hpwidgets.core.arrays import Bools, Floats
 from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates, in_batches
 from hpwidgets.core.rounding import counted, with_interval
 from hpwidgets.core.scales import Z_95
@@ -126,6 +127,7 @@ def hidden_reports(survey: ScaleUpSurvey, hidden: str) -> tuple[str, Floats]:
     return name, reported
 
 
+@recorded
 def scale_up(
     survey: ScaleUpSurvey,
     hidden: str,
@@ -212,6 +214,7 @@ def scale_up(
         binomial_se=float(total * np.sqrt(share * (1 - share) / degrees[used].sum())),
         used=int(used.sum()),
         factors=factors,
+        draws=draws,
         replicates=replicates,
         seed=seed,
         cautions=(*cautions, *[UNADJUSTED] * ("visibility" not in factors)),

@@ -8,6 +8,7 @@ import numpy as np
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_between, quoted
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates, in_batches
 from hpwidgets.core.rounding import figure
 from hpwidgets.core.sheet import Role, Sheet, read_sheet
@@ -78,6 +79,7 @@ def _probes(
     return np.where(answered, know, 0).sum(0) / reach, np.where(answered, aware, 0).sum(0) / reach
 
 
+@recorded
 def generalised_scale_up(
     survey: ScaleUpSurvey,
     hidden: str,
@@ -130,7 +132,8 @@ def generalised_scale_up(
         return mean, widened(mean, found, terms[0] - mean * terms[1], design.df)
 
     (reports, above), (visible, below) = mean_draws(survey.design, out, 0), mean_draws(own, into, 1)
-    lower, upper = np.quantile(above / below.clip(1e-12), [0.025, 0.975]).tolist()
+    draws = above / below.clip(1e-12)
+    lower, upper = np.quantile(draws, [0.025, 0.975]).tolist()
     contacts = float(np.average(know, weights=own.weights))
     independent = (
         "The members were resampled as if independent. If they recruited each other, add a "
@@ -141,6 +144,7 @@ def generalised_scale_up(
         reports / visible,
         lower,
         upper,
+        draws=draws,
         reports=frame * reports,
         times_reported=frame * visible,
         visibility=visible / contacts,

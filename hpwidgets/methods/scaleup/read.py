@@ -10,6 +10,7 @@ import numpy as np
 from hpwidgets.core.arrays import Bools, Floats
 from hpwidgets.core.errors import InputError, check_between, listed, quoted
 from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.sheet import Role, Sheet, read_sheet
 from hpwidgets.core.table import Source, plain_words
@@ -68,7 +69,7 @@ class Answers:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScaleUpSurvey:
+class ScaleUpSurvey(Made):
     """`known` has a row of answers for each of the `groups`, whose `sizes` are out of `total`."""
 
     answers: Answers
@@ -172,6 +173,7 @@ def known_sizes(known: "Source | Sheet | Mapping[str, float]", total: float) -> 
     return {names.names[code]: size for code, size in zip(names.codes, sizes.tolist(), strict=True)}
 
 
+@recorded
 def read_scale_up(
     source: "Source | Sheet",
     known: "Source | Sheet | Mapping[str, float] | None",

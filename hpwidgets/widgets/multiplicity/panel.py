@@ -1,7 +1,6 @@
 """The network sampling app: from tables to a total, its regression and their downloads."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import ipywidgets as widgets
 
@@ -13,6 +12,7 @@ from hpwidgets.methods.multiplicity.calibration import (
     names_areas,
     terms_without_totals,
 )
+from hpwidgets.methods.multiplicity.read import TABLES
 from hpwidgets.methods.multiplicity.regression import (
     MultiplicityRegression,
     multiplicity_regression,
@@ -23,7 +23,9 @@ from hpwidgets.methods.multiplicity.total import Total, Totals
 from hpwidgets.study import multiplicity as pages
 from hpwidgets.study.blocks import Block, block_html, cautions_html, refusal_html, statements_html
 from hpwidgets.study.sheets import Sheet
+from hpwidgets.widgets.drafting import Drafting
 from hpwidgets.widgets.files import Download
+from hpwidgets.widgets.handover import Handover
 from hpwidgets.widgets.multiplicity.tables_input import TablesInput
 from hpwidgets.widgets.parts import (
     SEVERAL,
@@ -67,6 +69,10 @@ class MultiplicityPanel(TwoColumns):
         self._news: list[str] = []
         self._quiet, self.notice = Quiet(), Notice()
 
+        self.handover = Handover(lambda: [self._shown()[1]], lambda: self.source, self.notice)
+        self.drafting = Drafting(
+            lambda: self.source, lambda: list(self.input.sheets.values()), self._decisive
+        )
         self.input = TablesInput(self._tables_changed, self._new_survey, self.notice.refuse)
         self.of = choice("Count", "All people, a subgroup, or a column to add up")
         self.covariates = labelled(widgets.SelectMultiple(rows=4), "Covariates", SEVERAL)
@@ -106,7 +112,7 @@ class MultiplicityPanel(TwoColumns):
         self._controls, self.blocks = widgets.VBox(), Blocks()
         downloads = row(
             Download("Download tables", self._tables_file, self.notice.refuse),
-            Download("Download for triangulation", self._estimate_file, self.notice.refuse),
+            self.handover,
         )
         self._details = widgets.VBox([self.tab, self._controls, self.blocks, downloads])
         model = "Covariates describe the units. Their frame totals can narrow the interval."
@@ -135,6 +141,34 @@ class MultiplicityPanel(TwoColumns):
         self.input.open_all(sources or example, frame_size if sources else None)
         if not sources:
             self.covariates.value = ("caseload",)
+
+    @property
+    def source(self) -> str:
+        """The name of the first table."""
+        return next(
+            (
+                sheet.table.name
+                for title in TABLES
+                if (sheet := self.input.sheets.get(title)) is not None
+            ),
+            "",
+        )
+
+    def _decisive(self) -> list[widgets.Widget]:
+        reading = [
+            self.input.frame_size,
+            self.input.sampled,
+            self.input.replaced,
+            *self.input.columns.values(),
+        ]
+        return [
+            *reading,
+            self.of,
+            self.covariates,
+            self.categories,
+            *self._frame_totals.children,
+            self.estimator,
+        ]
 
     def _new_survey(self) -> None:
         """Figures that were typed for one survey must not be used for another."""
@@ -178,6 +212,7 @@ class MultiplicityPanel(TwoColumns):
         self.fit = self.result = None
         self.answer.value = refusal_html(error.problems, most=20)
         set_visible(self._details, False)
+        self.drafting.changed()
 
     def refresh(self) -> None:
         if (sample := self.sample) is None:
@@ -206,6 +241,7 @@ class MultiplicityPanel(TwoColumns):
             + cautions_html([*checked, *own, *unfitted])
         )
         self._show()
+        self.drafting.changed()
 
     @property
     def _about(self) -> str:
@@ -230,7 +266,13 @@ class MultiplicityPanel(TwoColumns):
         whole = dict(zip(fit.terms, (fit.x == fit.x.round()).all(axis=0).tolist(), strict=True))
         read = {term: typed_number(box, whole=whole[term]) for term, box in boxes.items()}
         typed = {term: total for term, total in read.items() if total is not None}
-        self.fit = replace(fit, sample=replace(sample, frame=replace(sample.frame, totals=typed)))
+        self.fit = (
+            multiplicity_regression(
+                sample.with_frame_totals(typed), chosen, self.of.value, **options
+            )
+            if typed
+            else fit
+        )
 
     def _total_box(self, term: str) -> widgets.Text:
         if term not in self.frame_totals:
@@ -295,13 +337,6 @@ class MultiplicityPanel(TwoColumns):
             sheets += [block for block in blocks if isinstance(block, Sheet)]
         about = Sheet("About", ("Part", "In words"), lines)
         return "network-sampling.xlsx", xlsx(("", sheet) for sheet in (about, *sheets))
-
-    def _estimate_file(self) -> tuple[str, bytes]:
-        result = self._shown()[1]
-        named = (
-            replace(result, name=f"{result.name} (simulated)") if self.input.is_example else result
-        )
-        return "network-estimate.csv", pages.estimate_file(named).encode()
 
 
 def _count_label(sample: MultiplicitySample, of: str) -> str:

@@ -22,12 +22,14 @@ from hpwidgets.widgets.parts import (
     choice,
     folded,
     number_box,
+    paste_box,
     row,
     set_visible,
     step,
     typed_number,
     typed_whole,
 )
+from hpwidgets.widgets.room import check_allowed
 
 _TABLES = {
     "units": ("sampled units", "One row for each, also if it reported nobody: unit, covariates"),
@@ -65,7 +67,11 @@ class TablesInput(widgets.VBox):
                 [
                     row(
                         FilePicker(
-                            f"Upload {label}", SUFFIXES, partial(self.open_file, title), on_error
+                            f"Upload {label}",
+                            SUFFIXES,
+                            partial(self.open_file, title),
+                            on_error,
+                            personal=True,
                         ),
                         self._remove[title],
                         self._status[title],
@@ -78,7 +84,7 @@ class TablesInput(widgets.VBox):
         self.frame_size = number_box("Units in the frame", "How many the sample was drawn from")
         self.sampled = number_box("Units sampled", "Also those that reported nobody")
         self.pasted_as = choice("This is the table of", "", [(v[0], k) for k, v in _TABLES.items()])
-        self.pasted = widgets.Textarea(rows=4, layout={"width": "auto"}, placeholder="Paste here")
+        self.pasted = paste_box("Paste here")
         self.columns = {
             r: choice(label, ROLES[r].holds.capitalize()) for r, label in _ROLE_LABELS.items()
         }
@@ -171,4 +177,5 @@ class TablesInput(widgets.VBox):
 
 def _unassigned(title: str, source: Source) -> Sheet:
     """Its columns get their roles later, so that a doubt about them can be settled on the page."""
+    check_allowed(source)
     return read_part(source, title, TABLES[title], dict.fromkeys(ROLES, ""))

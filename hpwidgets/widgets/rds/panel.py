@@ -9,6 +9,7 @@ import ipywidgets as widgets
 
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.recipes import Made
 from hpwidgets.core.replicates import Progress
 from hpwidgets.core.resources import data_path
 from hpwidgets.core.table import Source
@@ -168,6 +169,24 @@ class SurveyPanel(MethodPanel):
     def source(self) -> str:
         return self.picker.name
 
+    def _files(self) -> list[Made | None]:
+        return [self.picker.file]
+
+    def _decisive(self) -> list[widgets.Widget]:
+        picker, prior = self.picker, self.prior
+        reading = [
+            *picker.columns.values(),
+            picker.day_first,
+            picker.site,
+            self.only,
+            self.missing,
+            self.raised,
+        ]
+        return [*reading, self.multipliers.editor, *self._boxes, prior.visibility]
+
+    def _others(self) -> list[widgets.Widget]:
+        return [self.population, self.method, self.variables, self.by]
+
     def _survey_changed(self) -> None:
         survey, label = self.picker.survey, self.picker.label
         same = self._typed_for is not None and label == self._typed_for[0]
@@ -222,7 +241,7 @@ class SurveyPanel(MethodPanel):
         default, *others = ((INTERVALS[key], key) for key in INTERVALS_OF[method])
         self._quiet.offer(self.interval, [(f"{default[0]} (default)", None), *others], keep=True)
         set_visible(self.bootstrap, self.topic.value == HIDDEN)
-        self.pages.refresh()
+        super().refresh()
 
     @property
     def survey(self) -> Survey:

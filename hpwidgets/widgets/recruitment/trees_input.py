@@ -12,7 +12,17 @@ from hpwidgets.methods.grammars.encoding import LAST_WAVE, encode
 from hpwidgets.methods.grammars.forest import MAX_LEVELS, Forest
 from hpwidgets.methods.grammars.strings import parse_forest
 from hpwidgets.study.blocks import cautions_html
-from hpwidgets.widgets.parts import Quiet, button, choice, folded, labelled, set_visible, step
+from hpwidgets.widgets.parts import (
+    Quiet,
+    button,
+    choice,
+    folded,
+    labelled,
+    paste_box,
+    set_visible,
+    step,
+)
+from hpwidgets.widgets.room import check_allowed
 from hpwidgets.widgets.survey_picker import SurveyPicker
 
 _BY_DATE = "date"
@@ -28,7 +38,7 @@ class TreesInput(widgets.VBox):
         self._strings = ""
         self._offered_for: Table | None = None
         self.picker = SurveyPicker(self._survey_changed, on_error)
-        self.pasted = widgets.Textarea(placeholder="(A(A(b)B))", rows=4, layout={"width": "auto"})
+        self.pasted = paste_box("(A(A(b)B))")
         self.attribute = choice("Attribute", "What the recruiters and recruits are compared on")
         self.missing = choice(
             "If it is missing",
@@ -93,6 +103,7 @@ class TreesInput(widgets.VBox):
         self.picker.open_file(source)
 
     def open_strings(self, text: str) -> None:
+        check_allowed(text)
         forest = parse_forest(text)
         self.picker.clear()
         self._strings = text

@@ -8,14 +8,14 @@ export default {
     const key = `hpwidgets ${location.pathname}`;
     const kept = () => (model.get("keeps") ? sessionStorage.getItem(key) : null);
     if (kept()) model.send({ restore: kept() });
-    // The lock lets one tab take it, if several are open.
+    function takeNow() {
+      const sent = JSON.parse(localStorage.getItem(HANDOVER));
+      localStorage.removeItem(HANDOVER);
+      if (Date.now() - sent?.time < HANDOVER_KEEPS) model.send({ handover: sent.study });
+    }
+    // The lock lets one tab take it, if several are open. Pages served to a room have no locks.
     const take = () =>
-      model.get("keeps") &&
-      navigator.locks.request(HANDOVER, () => {
-        const sent = JSON.parse(localStorage.getItem(HANDOVER));
-        localStorage.removeItem(HANDOVER);
-        if (Date.now() - sent?.time < HANDOVER_KEEPS) model.send({ handover: sent.study });
-      });
+      model.get("takes") && (navigator.locks ? navigator.locks.request(HANDOVER, takeNow) : takeNow());
     take();
     addEventListener("storage", take);
     model.on("change:text", () => {
@@ -44,7 +44,7 @@ export default {
     const ping = () => model.send({ ping: ++sent });
     function show() {
       banner.hidden = missed < BEATS_MISSED;
-      save.hidden = !kept();
+      save.hidden = !kept() || !model.get("file_name");
       el.classList.toggle("hp-pending", answered < awaited || !banner.hidden);
     }
     function chosen({ target }) {

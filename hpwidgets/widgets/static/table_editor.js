@@ -187,7 +187,8 @@ export default {
     const turns = [button("Previous", () => turn(-1)), position, button("Next", () => turn(1))];
     const pager = make("span", {}, ...turns, nextProblem);
     const moreLabel = `Show ${optional.map((column) => column.label.toLowerCase()).join(", ")}`;
-    const footer = make("div", { className: "hp-editor-footer" }, make("label", {}, more, moreLabel), pager);
+    const showMore = optional.length ? make("label", {}, more, moreLabel) : make("span", {});
+    const footer = make("div", { className: "hp-editor-footer" }, showMore, pager);
 
     const pasteBox = make("textarea", { className: "hp-paste", rows: 1 });
     pasteBox.placeholder = "Copy a table in your spreadsheet, click here, and paste";

@@ -1,7 +1,8 @@
 """The triangulation app: estimates, prior, result; saved and reported."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import ipywidgets as widgets
 
@@ -10,10 +11,10 @@ from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
 from hpwidgets.core.table import Upload
 from hpwidgets.methods.triangulation.consensus import Consensus
 from hpwidgets.study import importing
+from hpwidgets.study.autosave import file_stem
 from hpwidgets.study.example import example_study, leftovers, without_example
 from hpwidgets.study.receiving import received
-from hpwidgets.study.report import report_html
-from hpwidgets.study.study import SUFFIX, Study
+from hpwidgets.study.study import SUFFIX, Study, is_study_file
 from hpwidgets.study.triangulation import Outcome
 from hpwidgets.widgets.files import Download, FilePicker
 from hpwidgets.widgets.history import History
@@ -37,8 +38,11 @@ class TriangulationPanel(widgets.VBox):
     `remember`, the browser tab keeps the work through a reload.
     """
 
+    _KEPT_AS, _TAKES_ESTIMATES = f"consensus{SUFFIX}", True
+    _WELCOME = "This is an example with invented figures. Paste your own table, or start empty."
+
     def __init__(self, study: Study | None = None, *, remember: bool = False) -> None:
-        self.study = study or example_study()
+        self.study = study or self._example()
         self.result: Consensus | None = None
         self._opened_on = self.study
         self._quiet = Quiet()
@@ -54,7 +58,9 @@ class TriangulationPanel(widgets.VBox):
         self.history = History(lambda: (self.study, self.site.index), self._go_back)
         self.results = Results()
         self._lifeline = Lifeline(
-            self._restore if remember else None, f"consensus{SUFFIX}", self.receive
+            self._restore if remember else None,
+            self._KEPT_AS,
+            self.receive if self._TAKES_ESTIMATES else None,
         )
         refuse = self.notice.refuse
         upload = FilePicker("Upload a table", SUFFIXES, self.open_file, refuse)
@@ -66,8 +72,11 @@ class TriangulationPanel(widgets.VBox):
             button("Start empty", self.clear),
             FilePicker("Open saved work", [SUFFIX, ".json"], self.open_file, refuse),
             Download("Save work", self._study_file, refuse),
-            Download("Download tables", self._tables_file, refuse),
-            Download("Download report", self._report_file, refuse).add_class("hp-primary"),
+            Download("Download tables", partial(self._report_file, ".xlsx"), refuse),
+            Download("Word report", partial(self._report_file, ".docx"), refuse),
+            Download("Download report", partial(self._report_file, ".html"), refuse).add_class(
+                "hp-primary"
+            ),
         )
         self._sites = row(self.site, self.site_name, button("Remove this site", self.remove_site))
         self._leftovers = row(
@@ -77,22 +86,32 @@ class TriangulationPanel(widgets.VBox):
         result = widgets.VBox([step("3. Result"), self.results]).add_class("hp-result")
         columns = widgets.HBox([self.inputs, result]).add_class("hp-columns")
         top = [self._lifeline, toolbar, self._sites, self.notice, self._leftovers]
-        super().__init__([stylesheet(), *top, columns])
+        super().__init__([stylesheet(), *self._arranged(top, columns)])
         self.add_class("hp-panel")
 
         self._load(self.study, 0)
         self._quiet.on_change(self.title, self._retitled)
         self._quiet.on_change(self.site, lambda: self._load(self.study, self.site.index))
         self._quiet.on_change(self.site_name, self._renamed)
-        welcome = "This is an example with invented figures. Paste your own table, or start empty."
-        self.notice.say("" if study else welcome)
+        self.notice.say("" if study else self._WELCOME)
+
+    def _arranged(
+        self, top: Sequence[widgets.Widget], consensus: widgets.Widget
+    ) -> list[widgets.Widget]:
+        return [*top, consensus]
 
     def open_file(self, file: Upload) -> None:
         """Open saved work, or a table of estimates."""
-        if file.name.lower().endswith((SUFFIX, ".json")):
-            self._replace(Study.from_json(file.content, file.name), 0, f"Opened {file.name}.")
+        if is_study_file(file.name):
+            self._open_study(Study.from_json(file.content, file.name), file.name)
         else:
-            self._replace(**vars(importing.uploaded(self.study, self.site.index, file, file.name)))
+            self._open_table(file)
+
+    def _open_study(self, study: Study, name: str) -> None:
+        self._replace(study, 0, f"Opened {name}.")
+
+    def _open_table(self, file: Upload) -> None:
+        self._replace(**vars(importing.uploaded(self.study, self.site.index, file, file.name)))
 
     def paste(self, pasted: Paste | str) -> None:
         """A table with a header replaces the rows. Bare cells fill in, as in a spreadsheet."""
@@ -111,6 +130,10 @@ class TriangulationPanel(widgets.VBox):
 
     def clear(self) -> None:
         self._replace(Study(), 0, "Cleared. Paste a table, or type in the first row.")
+
+    @staticmethod
+    def _example() -> Study:
+        return example_study()
 
     def clear_example(self) -> None:
         self._replace(without_example(self.study), 0, "The example is gone. Check your scores.")
@@ -168,7 +191,11 @@ class TriangulationPanel(widgets.VBox):
         if left == "hidden" and outcome.consensus:
             outcome = Outcome(other=(_LEFTOVERS,))
         self.result = outcome.consensus
-        self.results.show(outcome)
+        site = self.study.sites[self.site.index]
+        census, doubtful = (
+            site.against_census(outcome.consensus) if outcome.consensus else ("", False)
+        )
+        self.results.show(outcome, [*site.outdated, *[census] * doubtful], census * (not doubtful))
         self.inputs.mark(work, outcome)
         set_visible(self._leftovers, bool(left))
         self._remember()
@@ -186,7 +213,7 @@ class TriangulationPanel(widgets.VBox):
             self.notice.refuse(error)
 
     def _file_name(self, suffix: str) -> str:
-        return (re.sub(r"\W+", "-", self.study.title).strip("-")[:60] or "consensus") + suffix
+        return file_stem(self.study.title, "consensus") + suffix
 
     def _study_file(self) -> tuple[str, bytes]:
         return self._file_name(SUFFIX), self.study.to_json().encode()
@@ -196,11 +223,5 @@ class TriangulationPanel(widgets.VBox):
             raise InputError([_LEFTOVERS])
         return self.study
 
-    def _report_file(self) -> tuple[str, bytes]:
-        study = self._reportable()
-        return self._file_name(".html"), report_html(study.title, study.sites).encode()
-
-    def _tables_file(self) -> tuple[str, bytes]:
-        from hpwidgets.study.workbook import workbook
-
-        return self._file_name(".xlsx"), workbook(self._reportable().sites)
+    def _report_file(self, suffix: str) -> tuple[str, bytes]:
+        return self._file_name(suffix), self._reportable().report_file(suffix)

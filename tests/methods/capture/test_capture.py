@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import hpwidgets as hp
+from hpwidgets.core.replicates import convergence
 from hpwidgets.methods.capture.averaging import decomposable_graphs
 from hpwidgets.methods.capture.captures import Captures
-from hpwidgets.methods.capture.latent import convergence
 
 
 def tables(lists, most=6):

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_between, checked_probabilities
-from hpwidgets.core.estimate import SizeEstimate
+from hpwidgets.core.estimate import EVEN_LEVELS, SizeEstimate
+from hpwidgets.core.recipes import recipe_of
 from hpwidgets.core.rounding import counted, figure, with_interval
 from hpwidgets.methods.rds.sample import Sample, sample_of
 from hpwidgets.methods.rds.sspse import visibility as imputed
@@ -60,8 +61,12 @@ class Depletion:
             median, f"With {count:,} people surveyed, the prior's median", count + 5, LARGEST
         )
         prior = size_prior(count, median, q75, largest)
-        size, lower, upper = self.quantile(prior, [0.5, 0.025, 0.975]).tolist()
-        name = "SS-PSE" + ", imputed visibility" * isinstance(self.model, imputed.Imputed)
+        found = self.quantile(prior, [0.5, 0.025, 0.975, *EVEN_LEVELS])
+        (size, lower, upper), visibility = (
+            found[:3].tolist(),
+            isinstance(self.model, imputed.Imputed),
+        )
+        name = "SS-PSE" + ", imputed visibility" * visibility
         result = SsPse(
             self.sample.survey.named(name),
             size,
@@ -71,6 +76,15 @@ class Depletion:
             prior_q75=q75,
             prior=prior,
             depletion=self,
+            draws=found[3:],
+            recipe=recipe_of(
+                "sspse",
+                survey=self.sample.survey,
+                prior_median=median,
+                prior_q75=q75,
+                visibility=visibility,
+                largest=largest,
+            ),
             # Not the multipliers' name for the survey: in simulation their errors are unrelated.
             shared_survey=f"{self.sample.label} order",
         )

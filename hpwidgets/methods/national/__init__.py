@@ -1,0 +1,1 @@
+"""From the sites that were studied to a whole country."""
