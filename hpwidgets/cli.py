@@ -51,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
         "--host", default="0.0.0.0", help="the address to listen on (default: all)"
     )
     workshop.add_argument(
-        "--apps", type=int, default=16, help="how many apps may be open at once (default: 16)"
+        "--apps", type=int, default=10, help="how many apps may be open at once (default: 10)"
     )
     workshop.set_defaults(run=_workshop)
 

@@ -84,7 +84,7 @@ class CityPanel(TriangulationPanel):
         rows = (*kept, new[-1])
         self._fresh = False
         self._load(self.study.with_work(0, replace(work, estimates=rows)), 0)
-        self.notice.say("Read the field team's notes under Reason, and score the study.")
+        self.notice.say(f"From the field: {OFFERS[study].notes} Now score the study.")
 
     def reveal(self) -> None:
         if self.result is None:

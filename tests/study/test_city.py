@@ -34,7 +34,9 @@ def test_each_study_errs_the_way_that_the_game_says():
 def test_a_teams_edits_outlast_the_next_study():
     panel = hp.CityPanel(2)
     panel.run("mapping")
-    panel.inputs.estimates.rows = [panel.inputs.estimates.rows[0] | {"name": "Weak", "confidence": "20"}]
+    panel.inputs.estimates.rows = [
+        panel.inputs.estimates.rows[0] | {"name": "Weak", "confidence": "20"}
+    ]
     panel.run("capture")
     assert [(e.name, e.confidence) for e in panel.result.estimates] == [
         ("Weak", 20),
