@@ -58,8 +58,13 @@ def place_of(site: Site) -> str:
     return plain_words(place if place and population_named(last) == site.population else site.name)
 
 
+def _sums(cells: Sequence[Cell]) -> bool:
+    first = plain_words(as_text(next(filter(None, cells), "")))
+    return is_total(cells) or re.fullmatch(_NATION, first) is not None
+
+
 def is_sum(site: Site) -> bool:
-    return is_total([place := place_of(site)]) or re.fullmatch(_NATION, place) is not None
+    return _sums([place_of(site)])
 
 
 def _columns(table: Table) -> dict[str, int]:
@@ -74,12 +79,15 @@ def census_rows(table: Table) -> list[dict[str, Any]]:
     """For each row, the fields of a `Site` that it fills."""
     columns, rows = _columns(table), []
     above: dict[str, Cell] = {}
+    spelling: dict[str, str] = {}
     for cells in table.rows:
         rows.append(row := above | {key: cells[c] for key, c in columns.items() if cells[c] != ""})
+        if "population" in row:
+            name = as_text(row["population"])
+            row["population"] = spelling.setdefault(plain_words(name), name)
         above = {key: row[key] for key in ("region", "population") if key in row}
-    shares = [
-        share for row in rows if not isinstance(share := PLAIN.read(row.get("urban", "")), str)
-    ]
+    own = (row for row, cells in zip(rows, table.rows, strict=True) if not _sums(cells))
+    shares = [s for row in own if not isinstance(s := PLAIN.read(row.get("urban", "")), str)]
     if 1 < max(shares, default=0) <= 100 or "%" in table.header[columns.get("urban", 0)]:
         rows = [
             row | {"urban": as_percent(row["urban"])} if "urban" in row else row for row in rows
@@ -112,7 +120,7 @@ def _areas(source: Source) -> list[Site]:
         numbers = {header: style.read(cells[c]) for header, c in others.items()}
         covariates = {key: cell for key, cell in numbers.items() if not isinstance(cell, str)}
         area = Site(as_text(cells[named]).strip(), **fields, covariates=covariates)
-        if not (is_total(cells) or is_sum(area)):
+        if not (_sums(cells) or is_sum(area)):
             areas[n] = area
     keys = {n: (place_of(area), area.population) for n, area in areas.items()}
     counts = Counter(keys.values())
@@ -142,7 +150,9 @@ def with_census(sites: Sequence[Site], source: Source) -> tuple[Site, ...]:
     by_place: dict[str, list[int]] = defaultdict(list)
     for index, site in enumerate(found):
         by_place[place_of(site)].append(index)
-    several = len({area.population for area in (*found, *areas)} - {""}) > 1
+    spelling = {plain_words(s.population): s.population for s in reversed((*found, *areas))}
+    areas = [replace(area, population=spelling[plain_words(area.population)]) for area in areas]
+    several = len(spelling.keys() - {""}) > 1
     for area in areas:
         there = {index: found[index].population for index in by_place[place_of(area)]}
         named = (area.population, *there.values())

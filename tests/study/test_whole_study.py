@@ -40,6 +40,7 @@ def test_one_table_gives_every_site_against_its_census():
     "text",
     [
         "site,adults,urban\nKisa,120000,0.4\nNew,5000,1\n",
+        "site,adults,urban\nKisa,120000,0.4\nNew,5000,1\nTotal,125000,1.4\n",
         "Census 2020\n\nDISTRICT;Women 15-49;% urban\nkisa ;120 000;40\n;;\nNew;5 000;100\n",
         'site,adults,urban\nKisa,"120,000",40%\nNew,"5,000",100%\nTotal,"125,000",\n',
     ],
@@ -172,3 +173,11 @@ def test_the_simulated_sites_go_even_if_the_title_came_first():
     panel.title.value = "Ours"
     panel.open_census(upload("site,adults\nKisa,5000\n"))
     assert (panel.study.title, [site.name for site in panel.study.sites]) == ("Ours", ["Kisa"])
+
+
+def test_a_population_is_one_however_it_is_spelt():
+    study = hp.Study.from_table(
+        upload(TABLE.replace("FSW", "Réfugiés", 1).replace("FSW", "refugies"))
+    )
+    sites = study.with_census(upload("site,population,adults\nKisa,REFUGIES,7000\n")).sites
+    assert ({site.population for site in sites}, sites[0].adults) == ({"Réfugiés"}, 7000)

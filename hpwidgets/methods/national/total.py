@@ -65,6 +65,9 @@ class National:
     seed: int
     r_hat: float
 
+    def __post_init__(self) -> None:
+        check_between(self.adults, "The nation's adults", 1, 1e13)
+
     @property
     def table(self) -> "pd.DataFrame":
         import pandas as pd
