@@ -23,6 +23,7 @@ from hpwidgets.core.table import (
     matching,
     plain_words,
     read_table,
+    spelling_key,
 )
 from hpwidgets.core.unknown import LOOKS_CODED, far_codes
 
@@ -75,8 +76,8 @@ class Categories:
 
     def coded_as(self, names: Sequence[str]) -> Ints:
         """Positions in other names, whatever the letter case; -1 for one that is not there."""
-        position = {name.casefold(): number for number, name in enumerate(names)}
-        found = [position.get(name.casefold(), -1) for name in self.names]
+        position = {spelling_key(name): number for number, name in enumerate(names)}
+        found = [position.get(spelling_key(name), -1) for name in self.names]
         return np.array([*found, -1])[self.codes]
 
 
@@ -245,7 +246,7 @@ class Sheet(Made):
 
 def _merged(codes: Ints, names: Sequence[str]) -> Categories:
     """Names that differ only in letter case become the first of them."""
-    keys, _ = pd.factorize(np.array(["", *map(str.casefold, names)], dtype=object))
+    keys, _ = pd.factorize(np.array(["", *map(spelling_key, names)], dtype=object))
     first = np.unique(keys, return_index=True)[1][1:] - 1
     return Categories(keys[1:][codes] - 1, tuple(names[position] for position in first.tolist()))
 

@@ -173,6 +173,11 @@ def plain_words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", bare))
 
 
+def spelling_key(text: str) -> str:
+    """The same for values that differ only in letter case, or in how a keyboard composed them."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def matching(header: Sequence[str], patterns: Iterable[str]) -> list[int]:
     """The columns whose plain words fit the first of these patterns that any fits."""
     words = [plain_words(name) for name in header]

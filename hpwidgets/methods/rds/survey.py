@@ -15,7 +15,7 @@ from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.numbers import NumberStyle, as_text, is_blank
 from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.table import Table, groups_rows
+from hpwidgets.core.table import Table, groups_rows, spelling_key
 from hpwidgets.methods.rds.columns import Columns
 from hpwidgets.methods.rds.links import NOBODY, Links
 
@@ -133,10 +133,11 @@ class Survey(Made):
         spelling: dict[str, str] = {}
         texts = [" ".join(as_text(cell).split()) for cell in cells]
         for text, _ in Counter(texts).most_common():
-            spelling.setdefault(text.casefold(), text)
+            spelling.setdefault(spelling_key(text), text)
         # "None" is an answer to many questions.
         return [
-            None if is_blank(t) and t.lower() != "none" else spelling[t.casefold()] for t in texts
+            None if is_blank(t) and t.lower() != "none" else spelling[spelling_key(t)]
+            for t in texts
         ]
 
     @cached_property
@@ -151,9 +152,9 @@ class Survey(Made):
     @recorded
     def where(self, column: str, *wanted: object) -> Self:
         """The people with one of these values. They keep their waves, and nobody becomes a seed."""
-        names = {level_name(value).casefold() for value in wanted}
+        names = {spelling_key(level_name(value)) for value in wanted}
         values = self.values(column)
-        rows = [row for row in self.rows if level_name(values[row]).casefold() in names]
+        rows = [row for row in self.rows if spelling_key(level_name(values[row])) in names]
         if not rows:
             raise InputError(f"Nobody has that value in {quoted(column)}. Check its spelling.")
         condition = f"{column} = {' or '.join(map(level_name, wanted))}"

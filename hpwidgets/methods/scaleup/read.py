@@ -156,6 +156,10 @@ def known_sizes(known: "Source | Sheet | Mapping[str, float]", total: float) -> 
     sheet = read_sheet(known, "known", KNOWN_ROLES, {})
     column = sheet.column("size")
     named = sheet.roles.get("group", int(column == 0))
+    if named >= len(sheet.table.header):
+        raise InputError(
+            f'{sheet.table.name} has only sizes. Add a column "group" that names each.'
+        )
     sizes, names = (
         sheet.numbers(column, "Enter the group's size, or remove the row."),
         sheet.filled_categories(named),
