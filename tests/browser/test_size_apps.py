@@ -71,3 +71,6 @@ def test_a_list_of_hot_spots(page, server, tmp_path):
     )
     expect(page.locator(".hp-answer")).to_contain_text(str(found))
     expect(page.locator(CHART)).to_contain_text("Using no hot spot")
+    page.keyboard.press("Tab")
+    page.get_by_role("button", name="Paste it, or choose its columns").press("Enter")
+    expect(page.get_by_label("Kind of place")).to_be_visible()

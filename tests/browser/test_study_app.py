@@ -19,7 +19,7 @@ def test_from_raw_files_to_a_word_report(page, server, tmp_path):
     found.append(hp.model_average(hp.read_captures(lists)))
 
     page.goto(server.link)
-    page.get_by_role("link", name="Study").first.click()
+    page.get_by_role("heading", name="The whole study").click()
     press(page, "RDS survey")
     upload(page, "Upload a survey", survey)
     expect(body).to_contain_text("The simulated study is gone")

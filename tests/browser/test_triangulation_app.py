@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture
 def app(page, server):
     page.goto(server.link)
-    page.get_by_role("link", name="Triangulation").click()
+    page.get_by_role("heading", name="Triangulation").click()
     expect(page.locator(".hp-result .hp-chart svg")).to_be_in_viewport(ratio=0.95)
     return page
 

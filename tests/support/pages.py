@@ -28,7 +28,7 @@ CHART = ".hp-result .hp-chart svg"
 
 def opened(page, server, name):
     page.goto(server.link)
-    page.get_by_role("link", name=name).click()
+    page.get_by_role("heading", name=name).click()
     expect(page.locator(CHART).first).to_be_in_viewport(ratio=0.95, timeout=120_000)
     return page
 
