@@ -36,6 +36,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     lab.set_defaults(run=_lab)
 
+    site = commands.add_parser("site", help="write the lessons as web pages")
+    site.add_argument("folder", type=Path, help="where to write them")
+    site.set_defaults(run=_site)
+
     workshop = commands.add_parser(
         "workshop", parents=[serving], help="serve the apps and panel scoring to a room"
     )
@@ -90,6 +94,13 @@ def _lab(options: argparse.Namespace) -> None:
     for lesson in kept:
         print(f"Kept your {lesson.name}. For a fresh copy, rename it and start again.")
     serve_lab(address, folder, open_browser="no_browser" not in options)
+
+
+def _site(options: argparse.Namespace) -> None:
+    from hpwidgets.launch.site import write_site
+
+    for page in write_site(options.folder.expanduser()):
+        print(f"Wrote {page}", flush=True)
 
 
 def _workshop(options: argparse.Namespace) -> None:

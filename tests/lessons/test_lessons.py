@@ -1,11 +1,15 @@
+import re
+
 import nbformat
 import pytest
 
 import hpwidgets as hp
 from hpwidgets.core.resources import NOTEBOOKS
+from hpwidgets.launch.site import write_site
 from hpwidgets.lessons.exercises import EXERCISES
 from tests.support.notebooks import run_lesson
 
+LESSONS = sorted(NOTEBOOKS.glob("*.ipynb"))[1:]
 # What each lesson's prose says of its own results.
 CLAIMS = {
     "01_multiplicity_sampling.ipynb": """
@@ -127,7 +131,7 @@ assert held.iloc[1] < held.iloc[2] <= held.iloc[3] and held.iloc[3] >= 0.9
 
 
 @pytest.mark.lesson
-@pytest.mark.parametrize("name", sorted(path.name for path in NOTEBOOKS.glob("*.ipynb")))
+@pytest.mark.parametrize("name", [path.name for path in LESSONS])
 def test_a_lesson_runs_and_bears_out_its_prose(name, tmp_path):
     run_lesson(name, CLAIMS[name], tmp_path)
 
@@ -144,3 +148,20 @@ def test_each_slip_gets_its_own_hint_and_nothing_raises(name):
     for answer in ("many", [1, 2], object(), float("nan"), 10**400):
         assert not hp.check(name, answer).right
     assert "There is no exercise" in str(hp.check([name], 1))
+
+
+def test_the_start_page_leads_to_every_lesson():
+    start = (NOTEBOOKS / "00_start.ipynb").read_text(encoding="utf-8")
+    assert re.findall(r"\]\((\w+\.ipynb)\)", start) == [path.name for path in LESSONS]
+
+
+@pytest.mark.lesson
+def test_the_site_needs_no_python_and_no_network(tmp_path):
+    start, mapping = (
+        page.read_text(encoding="utf-8")
+        for page in write_site(tmp_path, [NOTEBOOKS / "00_start.ipynb", LESSONS[7]])
+    )
+    assert 'href="08_mapping.html"' in start
+    for part in ("<math", "<table", "data:image/svg+xml", "<details>", "This part is interactive"):
+        assert part in mapping
+    assert not re.search(r'<script|stylesheet|src="http|\$k\$', mapping)
