@@ -54,7 +54,13 @@ def _design(options: tuple[Axes, tuple[tuple[int, bool], ...]]) -> Chart:
         symbolType="stroke",
         symbolSize=500,
     )
-    x_axis = {"title": axes.x_title, "format": ",d", "tickMinStep": 1, "labelOverlap": "greedy", "labelSeparation": 8}
+    x_axis = {
+        "title": axes.x_title,
+        "format": ",d",
+        "tickMinStep": 1,
+        "labelOverlap": "greedy",
+        "labelSeparation": 8,
+    }
     x_axis |= (
         {"values": [s * 10**power for power in range(10) for s in (1, 2, 5)]} if axes.log_x else {}
     )

@@ -176,12 +176,15 @@ def _filled_down(cells: Iterable[str]) -> list[str]:
     return [above := cell or above for cell in cells]
 
 
+def names_in(table: Table, position: int) -> list[str]:
+    """Filled down, and each spelt as it was first."""
+    spelling: dict[str, str] = {}
+    names = _filled_down(as_text(cells[position]) for cells in table.rows)
+    return [spelling.setdefault(plain_words(name), name) for name in names]
+
+
 def _sites(table: Table, positions: Iterable[int]) -> list[str]:
-    columns = []
-    for position in positions:
-        spelling: dict[str, str] = {}
-        names = _filled_down(as_text(cells[position]) for cells in table.rows)
-        columns.append([spelling.setdefault(plain_words(name), name) for name in names])
+    columns = [names_in(table, position) for position in positions]
     varying = [names for names in columns if len(set(names)) > 1] or columns
     if not varying:
         return [""] * len(table.rows)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from hpwidgets.core.errors import InputError, listed, quoted
+from hpwidgets.core.estimate_rows import names_in
 from hpwidgets.core.numbers import PLAIN, Cell, NumberStyle, as_percent, as_text, readings
 from hpwidgets.core.table import Source, Table, is_total, matching, plain_words, read_table
 from hpwidgets.study.site import Site
@@ -77,15 +78,11 @@ def _columns(table: Table) -> dict[str, int]:
 
 def census_rows(table: Table) -> list[dict[str, Any]]:
     """For each row, the fields of a `Site` that it fills."""
-    columns, rows = _columns(table), []
-    above: dict[str, Cell] = {}
-    spelling: dict[str, str] = {}
-    for cells in table.rows:
-        rows.append(row := above | {key: cells[c] for key, c in columns.items() if cells[c] != ""})
-        if "population" in row:
-            name = as_text(row["population"])
-            row["population"] = spelling.setdefault(plain_words(name), name)
-        above = {key: row[key] for key in ("region", "population") if key in row}
+    columns = _columns(table)
+    rows = [{key: row[c] for key, c in columns.items() if row[c] != ""} for row in table.rows]
+    for key in columns.keys() & {"region", "population"}:
+        for row, name in zip(rows, names_in(table, columns[key]), strict=True):
+            row.update({key: name} if name else {})
     own = (row for row, cells in zip(rows, table.rows, strict=True) if not _sums(cells))
     shares = [s for row in own if not isinstance(s := PLAIN.read(row.get("urban", "")), str)]
     if 1 < max(shares, default=0) <= 100 or "%" in table.header[columns.get("urban", 0)]:
