@@ -1,4 +1,4 @@
-"""How often the national interval holds a simulated country's total. About 15 CPU minutes."""
+"""How often the national interval holds a simulated country's total. About 30 CPU minutes."""
 
 import sys
 
