@@ -49,7 +49,7 @@ def test_from_two_uploads_and_typed_totals_to_a_regression_total():
     assert panel.result.estimate == pytest.approx(wanted.estimate)
     assert "simulated" not in panel.answer.value
     (read,) = panel.handover.study().consensus().estimates
-    assert (read.lower, read.upper) == pytest.approx((wanted.lower, wanted.upper), abs=0.01)
+    assert (read.lower, read.upper) == (round(wanted.lower, 1), round(wanted.upper, 1))
 
 
 def test_users_text_stays_text_and_names_are_not_offered():
