@@ -49,9 +49,10 @@ class PriorControls(widgets.VBox):
         self.visibility.layout.width = "auto"
         super().__init__([self.median, self.slider, self.q75, self.largest, self.visibility])
         self._quiet.on_change(self.slider, self._slid)
+        # First, so that the slider is in place by the time the answer shows.
+        self.median.observe(lambda _: self._follow(), "value")
         for control in (self.median, self.q75, self.largest, self.visibility):
             self._quiet.on_change(control, on_change)
-        self.median.observe(lambda _: self._follow(), "value")
 
     def reach_from(self, sampled: int) -> None:
         with self._quiet:

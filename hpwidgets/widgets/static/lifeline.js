@@ -41,7 +41,13 @@ export default {
 
     // The kernel answers in order, so a reply means that everything before the ping is done.
     let sent = 0, answered = 0, awaited = 0, missed = 0;
-    const ping = () => model.send({ ping: ++sent });
+    function ping() {
+      try {
+        model.send({ ping: ++sent });
+      } catch {
+        // The connection has closed, as on leaving the page. That counts as a missed beat.
+      }
+    }
     function show() {
       banner.hidden = missed < BEATS_MISSED;
       save.hidden = !kept() || !model.get("file_name");
