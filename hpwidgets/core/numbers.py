@@ -50,6 +50,11 @@ def is_blank(cell: Cell) -> bool:
     return isinstance(cell, str) and _tidy(cell).lower() in _BLANKS
 
 
+def is_unanswered(text: str) -> bool:
+    """Blank, among categories: there "None" is an answer to many questions."""
+    return is_blank(text) and text.lower() != "none"
+
+
 def readings(text: str) -> dict[Mark, float]:
     """What the text means under each decimal mark that makes sense of it."""
     if text.isdecimal() and len(text) <= LONGEST:

@@ -13,7 +13,14 @@ from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.codes import codes_of, loosely, lost_digits
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
 from hpwidgets.core.formats import MAX_CELLS, cell_of, with_named_index
-from hpwidgets.core.numbers import ANSWERS, Cell, NumberStyle, as_text, is_blank, readings
+from hpwidgets.core.numbers import (
+    ANSWERS,
+    Cell,
+    NumberStyle,
+    as_text,
+    is_unanswered,
+    readings,
+)
 from hpwidgets.core.recipes import Made, file_of
 from hpwidgets.core.table import (
     NoRowsError,
@@ -186,7 +193,7 @@ class Sheet(Made):
     def categories(self, column: int) -> Categories:
         codes, cells = self._distinct(column)
         texts = (" ".join(_NOISE.sub("", as_text(cell)).split()) for cell in cells)
-        return _merged(codes, ["" if is_blank(t) and t.lower() != "none" else t for t in texts])
+        return _merged(codes, ["" if is_unanswered(t) else t for t in texts])
 
     @remembered
     def readable(self, column: int, whole: bool = False) -> tuple[Floats, Bools]:

@@ -1,7 +1,7 @@
 """A linked RDS survey."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -12,10 +12,10 @@ import numpy as np
 
 from hpwidgets.core.errors import InputError, Problem, quoted
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.numbers import NumberStyle, as_text, is_blank
+from hpwidgets.core.numbers import NumberStyle, as_text, is_unanswered
 from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.table import Table, groups_rows, spelling_key
+from hpwidgets.core.table import Table, groups_rows, plain_words, spelling_key
 from hpwidgets.methods.rds.columns import Columns
 from hpwidgets.methods.rds.links import NOBODY, Links
 
@@ -130,15 +130,11 @@ class Survey(Made):
         numbers = {cell: style.read(cell) for cell in set(cells)}
         if not any(isinstance(number, str) and number for number in numbers.values()):
             return [None if numbers[cell] == "" else numbers[cell] for cell in cells]
-        spelling: dict[str, str] = {}
-        texts = [" ".join(as_text(cell).split()) for cell in cells]
-        for text, _ in Counter(texts).most_common():
-            spelling.setdefault(spelling_key(text), text)
-        # "None" is an answer to many questions.
-        return [
-            None if is_blank(t) and t.lower() != "none" else spelling[spelling_key(t)]
-            for t in texts
-        ]
+        texts = _as_commonest([" ".join(as_text(cell).split()) for cell in cells], spelling_key)
+        if position == self.roles.one("site"):
+            # As in linking. Or a lost accent would look like recruitment across sites.
+            texts = _as_commonest(texts, plain_words)
+        return [None if is_unanswered(text) else text for text in texts]
 
     @cached_property
     def data(self) -> "pd.DataFrame":
@@ -216,6 +212,12 @@ class Survey(Made):
 
     def _repr_html_(self) -> str:
         return paragraphs(self.summary, *self.notes, *map(str, self.problems))
+
+
+def _as_commonest(texts: Sequence[str], key: Callable[[str], str]) -> list[str]:
+    keys = {text: key(text) for text in set(texts)}
+    commonest = {keys[text]: text for text, _ in reversed(Counter(texts).most_common())}
+    return [commonest[keys[text]] for text in texts]
 
 
 def level_name(value: object) -> str:

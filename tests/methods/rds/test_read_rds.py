@@ -228,6 +228,18 @@ def test_sites_that_reuse_their_codes_are_linked_apart():
         read(text, site="")
 
 
+@pytest.mark.parametrize("slip", ["Sao Paulo", "São-Paulo", "SãoPaulo", "SÃO PAULO"])
+def test_another_spelling_of_a_site_does_not_pool_the_sites(slip):
+    survey = hp.read_rds(
+        "id,recruiter_id,network_size,site,hiv\n"
+        f"1,,9,São Paulo,1\n2,1,5,{slip},0\n3,1,5,São Paulo,0\n4,,8,Recife,1\n5,4,5,Recife,0"
+    )
+    assert survey.separate_sites == ["Recife", "São Paulo"]
+    assert len(survey.where("site", "São Paulo")) == 3
+    with pytest.raises(hp.InputError, match="2 sites that did not recruit each other"):
+        hp.rds_estimate(survey, "hiv", replicates=0)
+
+
 def test_recruitment_across_sites_is_kept_unless_the_site_is_named():
     text = "id,recruiter_id,site\n1,,A\n2,1,B\n3,,B\n4,3,B\n"
     assert read(text).orphans == ()
