@@ -33,6 +33,20 @@ class Autosave:
     def __init__(self) -> None:
         self.path: Path | None = None
         self._stamp: tuple[int, int] | None = None
+        self._next_tag = secrets.token_hex(3)
+
+    @property
+    def bookmark(self) -> str:
+        """What a page keeps, to `resume` from after a reload.
+
+        It holds the tag of the next new file too, since a page may be reloaded after that file is
+        written and before it hears so.
+        """
+        return f"{self._next_tag}/{self.path.name if self.path else ''}"
+
+    def leave_file(self) -> None:
+        """What is saved next goes in a new file."""
+        self.path = None
 
     def saved(self) -> list[str]:
         """The names in the folder, the latest first."""
@@ -41,8 +55,16 @@ class Autosave:
         )
         return [path.name for path in paths[:MOST_LISTED]]
 
-    def resume(self, name: str) -> Study:
-        path = studies_folder() / Path(name).name
+    def resume(self, bookmark: str) -> Study | None:
+        """From a bookmark or a file's name. None if that page had saved nothing."""
+        next_tag, _, name = bookmark.rpartition("/")
+        folder, name = studies_folder(), Path(name).name
+        tagged = {_tag(path): path for path in folder.glob(f"*{SUFFIX}") if _tag(path)}
+        path = tagged.get(next_tag) or (folder / name if name else None)
+        if path is None:
+            return None
+        if not path.exists():
+            path = tagged.get(_tag(path), path)  # Its title has changed.
         stamp, study = _stamp(path), Study.load(path)
         self.path, self._stamp = path, stamp
         return study
@@ -50,12 +72,19 @@ class Autosave:
     def save(self, study: Study) -> None:
         stem, old = file_stem(study.title, "study"), self.path
         ours = old is not None and _stamp(old) == self._stamp
-        if old is None or not ours or old.stem.rpartition("-")[0] != stem:
-            self.path = studies_folder() / f"{stem}-{secrets.token_hex(3)}{SUFFIX}"
-        assert self.path is not None
-        self._stamp = _stamp(study.save(self.path))
-        if old and ours and old != self.path and re.search(r"-[0-9a-f]{6}$", old.stem):
+        tag = _tag(old) if old and ours else ""
+        path = study.save(studies_folder() / f"{stem}-{tag or self._next_tag}{SUFFIX}")
+        self.path, self._stamp = path, _stamp(path)
+        if not tag:
+            self._next_tag = secrets.token_hex(3)
+        elif old and not old.samefile(path):
             old.unlink()  # Its title has changed.
+
+
+def _tag(path: Path) -> str:
+    """What tells apart files of one title. A file that was named by hand has none."""
+    found = re.search(r"-([0-9a-f]{6})$", path.stem)
+    return found[1] if found else ""
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -107,6 +107,19 @@ def test_two_pages_never_save_over_each_other(tmp_path, monkeypatch):
     assert [hp.Study.load(page.path) for page in (first, second)] == [fewer, more]
 
 
+def test_a_reload_finds_work_that_was_saved_before_the_page_heard_of_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("HPWIDGETS_STUDIES", str(tmp_path))
+    page = Autosave()
+    assert Autosave().resume(page.bookmark) is None
+    for title, afresh in (("First", True), ("Renamed", False), ("Second", True)):
+        heard = page.bookmark
+        if afresh:
+            page.leave_file()
+        page.save(study := hp.Study(title))
+        assert Autosave().resume(heard) == Autosave().resume(page.bookmark) == study
+    assert sorted(name.partition("-")[0] for name in page.saved()) == ["Renamed", "Second"]
+
+
 def test_a_dask_cluster_gives_the_same_figures():
     from distributed import Client
     from joblib import parallel_config

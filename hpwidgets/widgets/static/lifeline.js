@@ -7,7 +7,13 @@ export default {
   render({ model, el }) {
     const key = `hpwidgets ${location.pathname}`;
     const kept = () => (model.get("keeps") ? sessionStorage.getItem(key) : null);
+    function keep() {
+      // If the new text is over the browser's quota, older work must not come back in its place.
+      sessionStorage.removeItem(key);
+      sessionStorage.setItem(key, model.get("text"));
+    }
     if (kept()) model.send({ restore: kept() });
+    else if (model.get("text")) keep();
     function takeNow() {
       const sent = JSON.parse(localStorage.getItem(HANDOVER));
       localStorage.removeItem(HANDOVER);
@@ -18,11 +24,7 @@ export default {
       model.get("takes") && (navigator.locks ? navigator.locks.request(HANDOVER, takeNow) : takeNow());
     take();
     addEventListener("storage", take);
-    model.on("change:text", () => {
-      // If the new text is over the browser's quota, older work must not come back in its place.
-      sessionStorage.removeItem(key);
-      sessionStorage.setItem(key, model.get("text"));
-    });
+    model.on("change:text", keep);
 
     const banner = Object.assign(document.createElement("p"), { role: "alert", hidden: true });
     banner.className = "hp-refusal";

@@ -154,11 +154,9 @@ class StudyPanel(TriangulationPanel):
     def _start_afresh(self, study: Study, message: str, kept: Any = None) -> None:
         """In a file of its own, so that what was on show stays saved as it was."""
         self._methods = {(0, self.page.value): kept} if kept else {}
-        self._autosave, self.study, self._saved = (
-            self._autosave and Autosave(),
-            replace(self.study, sites=study.sites),
-            study,
-        )
+        self.study, self._saved = replace(self.study, sites=study.sites), study
+        if self._autosave:
+            self._autosave.leave_file()
         self.history.forget()
         self._load(study, 0)
         self._list_saved()
@@ -175,7 +173,6 @@ class StudyPanel(TriangulationPanel):
 
     def clear(self) -> None:
         self._start_afresh(Study(), "This is a new study. Name its site, and open a method's page.")
-        self._lifeline.text = ""
 
     def add_site(self) -> None:
         taken = {site.name for site in self.study.sites}
@@ -254,8 +251,7 @@ class StudyPanel(TriangulationPanel):
             self._saved = self.study
         path = self._autosave and self._autosave.path
         self._where.value = note(f"Saved in {path}").value if path else ""
-        if path:
-            self._lifeline.text = path.name
+        self._lifeline.text = self._autosave.bookmark if self._autosave else ""
 
     def _restore(self, text: str) -> None:
         resumed = Autosave()
@@ -264,6 +260,7 @@ class StudyPanel(TriangulationPanel):
         except InputError as error:
             self.notice.refuse(error)
             return
-        self._start_afresh(study, "Your study was restored.")
+        if study:
+            self._start_afresh(study, "Your study was restored.")
         self._autosave = resumed
         self._remember()
