@@ -131,6 +131,10 @@ class SizeEstimate(Made, Estimate):
     def basis(self) -> str:
         return ""
 
+    def unreliable(self, reason: str) -> Self:
+        """With this as its first caution, and a score of 0 so that a consensus leaves it out."""
+        return replace(self.left_out(reason), cautions=(reason, *self.cautions))
+
     def __str__(self) -> str:
         if self.lower is None or self.upper is None:
             return f"{self.name}: {figure(self.estimate)} (no interval)."

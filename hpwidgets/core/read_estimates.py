@@ -10,7 +10,7 @@ from hpwidgets.core.estimate_rows import FIGURES, EstimateRow, estimate_table, t
 from hpwidgets.core.intervals import PYTHON_REMEDIES, contradiction, problem_with
 from hpwidgets.core.numbers import Mark, readings
 from hpwidgets.core.scales import LOG, LOGIT, NONE
-from hpwidgets.core.table import Source, plain_words, read_table
+from hpwidgets.core.table import Source, count_named, plain_words, read_table
 
 
 def read_estimates(
@@ -38,10 +38,9 @@ def read_estimates(
     if not isinstance(columns or {}, Mapping):
         raise InputError('columns= takes a dictionary, such as {"estimate": "N hat"}.')
     named = dict(columns or {})
-    wanted = {plain_words(str(name)) for name in named.values() if name}
 
     def header_score(cells: Sequence[str]) -> int:
-        return estimates_header_score(cells) + len(wanted & set(map(plain_words, cells)))
+        return estimates_header_score(cells) + count_named(cells, named.values())
 
     table = read_table(source, sheet=sheet, header_score=header_score, expected=EXPECTED)
     found = estimate_table(table, named, decimal=decimal)

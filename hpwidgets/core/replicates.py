@@ -11,7 +11,8 @@ from hpwidgets.core.errors import check_whole
 DEFAULT_SEED = 1
 MAX_REPLICATES = 100_000
 FEWEST_REPLICATES = 20
-MOST_R_HAT, BATCHES = 1.05, 10
+MOST_R_HAT = 1.05
+_BATCHES = 10
 _NUMBERS_A_BATCH = 250_000
 
 Progress = Callable[[float, float], None]
@@ -19,10 +20,14 @@ Progress = Callable[[float, float], None]
 Result = TypeVar("Result")
 
 
+def check_seed(seed: int) -> None:
+    check_whole(seed, "The seed", 0, 2**63 - 1)
+
+
 def check_replicates(count: int, seed: int, *, allow_none: bool = False) -> None:
     if not (allow_none and count == 0):
         check_whole(count, "The number of replicates", FEWEST_REPLICATES, MAX_REPLICATES)
-    check_whole(seed, "The seed", 0, 2**63 - 1)
+    check_seed(seed)
 
 
 def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:
@@ -63,14 +68,17 @@ def in_batches(
     return np.concatenate(replicate(lambda rng: work(rng, size), batches, seed, progress))[:count]
 
 
+def chain_length(draws: int) -> int:
+    """Rounded up, so that `convergence` can cut a chain into halves and into batches."""
+    return draws + -draws % (2 * _BATCHES)
+
+
 def convergence(draws: Floats) -> tuple[float, float]:
     """The effective sample size, by batch means, and the split R-hat. Each row is a chain."""
     if not np.ptp(draws):
         return float(draws.size), 1.0
-    means, halves = (
-        draws.reshape(len(draws) * BATCHES, -1).mean(1),
-        draws.reshape(2 * len(draws), -1),
-    )
+    means = draws.reshape(len(draws) * _BATCHES, -1).mean(1)
+    halves = draws.reshape(2 * len(draws), -1)
     effective = min(len(means) * draws.var(ddof=1) / means.var(ddof=1), draws.size)
     return float(effective), float(
         np.sqrt(1 + halves.mean(1).var(ddof=1) / max(halves.var(1).mean(), 1e-12))

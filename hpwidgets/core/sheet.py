@@ -26,6 +26,7 @@ from hpwidgets.core.table import (
     NoRowsError,
     Source,
     Table,
+    count_named,
     is_total,
     matching,
     plain_words,
@@ -110,9 +111,8 @@ class Sheet(Made):
         if role not in self.roles:
             raise InputError(
                 f"{self.table.name}: no column was recognised as {self.vocabulary[role].holds}. "
-                "Call it "
-                f"{quoted(self.vocabulary[role].header or role)} or choose it, and check that "
-                "this is the right table.",
+                f"Call it {quoted(self.vocabulary[role].header or role)} or choose it, and check "
+                "that this is the right table.",
                 python_hint=f'In Python, name it with columns={{"{role}": "the header"}}.',
             )
         return self.roles[role]
@@ -328,15 +328,12 @@ def _is_tidy(frame: pd.DataFrame) -> bool:
 
 
 def _read_table(source: Source, title: str, roles: Mapping[str, Role], named: Named) -> Table:
-    wanted = {plain_words(name) for name in named.values() if name}
-
     def header_score(cells: Sequence[str]) -> int:
         known = sum(bool(matching(cells, roles[role].patterns)) for role in roles)
+        known += count_named(cells, named.values())
         # A row with no number in it can head a table. A person's row must never be shown as one.
         wordy = not any(re.search(r"\d\d", cell) or readings(cell) for cell in cells)
-        return 2 * (known + len(wanted & set(map(plain_words, cells)))) or int(
-            wordy and sum(map(bool, cells)) > 1
-        )
+        return 2 * known or int(wordy and sum(map(bool, cells)) > 1)
 
     expected = f"Put the column names, such as {listed(list(roles)[:2])}, above the rows."
     return read_table(

@@ -185,6 +185,11 @@ def matching(header: Sequence[str], patterns: Iterable[str]) -> list[int]:
     return next(filter(None, found), [])
 
 
+def count_named(header: Sequence[str], names: Iterable[object]) -> int:
+    """How many of the columns that the caller named are in this row."""
+    return len({plain_words(str(name)) for name in names if name} & set(map(plain_words, header)))
+
+
 def groups_rows(counts: Sequence[int], most: int) -> bool:
     """From how many rows hold each value: whether a column has 2 to `most`, unlike names or ids."""
     return 1 < len(counts) <= most and 2 * counts.count(1) <= len(counts)

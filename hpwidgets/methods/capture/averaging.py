@@ -18,13 +18,7 @@ from hpwidgets.core.rounding import figure
 from hpwidgets.methods.capture.captures import Captures, checked_captures, histories
 from hpwidgets.methods.capture.model import terms_name
 from hpwidgets.methods.capture.search import WIDELY
-from hpwidgets.methods.capture.size import (
-    CaptureSize,
-    PosteriorSize,
-    by_stratum,
-    quantiles,
-    unreliable,
-)
+from hpwidgets.methods.capture.size import CaptureSize, PosteriorSize, by_stratum, quantiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -244,8 +238,7 @@ def _averaged(
         cautions=tuple(cautions),
     )
     if endless or upper > 30 * size or captures.frequencies[0] == count:
-        return unreliable(
-            result,
-            "The lists overlap too little to bound the size. Give a prior, or a largest size.",
+        return result.unreliable(
+            "The lists overlap too little to bound the size. Give a prior, or a largest size."
         )
     return result

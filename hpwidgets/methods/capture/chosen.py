@@ -10,7 +10,7 @@ from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates, 
 from hpwidgets.methods.capture.captures import Captures, checked_captures
 from hpwidgets.methods.capture.loglinear import criteria
 from hpwidgets.methods.capture.search import model_search
-from hpwidgets.methods.capture.size import CaptureSize, by_stratum, unreliable
+from hpwidgets.methods.capture.size import CaptureSize, by_stratum
 
 CONTENDERS = 20
 
@@ -63,4 +63,4 @@ def _chosen(
         settled=not ranking.disagrees,
         cautions=(ranking.statement,),
     )
-    return result if upper < np.inf else unreliable(result, "Too many resamples have no estimate.")
+    return result if upper < np.inf else result.unreliable("Too many resamples have no estimate.")

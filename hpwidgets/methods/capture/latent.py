@@ -10,24 +10,18 @@ from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import check_whole
 from hpwidgets.core.recipes import recorded
 from hpwidgets.core.replicates import (
-    BATCHES,
     DEFAULT_SEED,
     MAX_REPLICATES,
     MOST_R_HAT,
     Progress,
+    chain_length,
     check_replicates,
     convergence,
     replicate,
 )
 from hpwidgets.methods.capture.captures import Captures, checked_captures
 from hpwidgets.methods.capture.model import Model
-from hpwidgets.methods.capture.size import (
-    CaptureSize,
-    PosteriorSize,
-    by_stratum,
-    quantiles,
-    unreliable,
-)
+from hpwidgets.methods.capture.size import CaptureSize, PosteriorSize, by_stratum, quantiles
 
 FEWEST_EFFECTIVE = 400
 
@@ -67,9 +61,7 @@ def latent_class(
     check_whole(chains, "The number of chains", 2, 32)
     check_whole(burn_in, "The burn-in", 50, MAX_REPLICATES)
     check_replicates(draws, seed)
-    work = partial(
-        _sampled, classes, chains, burn_in, draws + -draws % (2 * BATCHES), seed, progress
-    )
+    work = partial(_sampled, classes, chains, burn_in, chain_length(draws), seed, progress)
     return by_stratum(work, checked_captures(captures))
 
 
@@ -128,7 +120,7 @@ def _sampled(
         cautions=tuple(cautions),
     )
     if captures.frequencies[0] == len(captures):
-        return unreliable(
-            result, "Nobody is on two lists, so the figure comes from the prior alone."
+        return result.unreliable(
+            "Nobody is on two lists, so the figure comes from the prior alone."
         )
     return result

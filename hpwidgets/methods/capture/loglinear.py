@@ -14,7 +14,7 @@ from hpwidgets.methods.capture.captures import Captures, checked_captures
 from hpwidgets.methods.capture.model import Model, Terms
 from hpwidgets.methods.capture.poisson import Fits, saturated_log_likelihood
 from hpwidgets.methods.capture.profile import profile_limits
-from hpwidgets.methods.capture.size import CaptureSize, by_stratum, log_limits, unreliable
+from hpwidgets.methods.capture.size import CaptureSize, by_stratum, log_limits
 
 POOR_FIT = 0.01
 
@@ -107,7 +107,7 @@ def fitted_size(model: Model, interval: str, captures: Captures) -> LogLinear:
         cautions=tuple(cautions),
     )
     if se > size or upper == inf or not isfinite(se):
-        return unreliable(
-            result, "The overlaps are too few for this model: its error exceeds its estimate."
+        return result.unreliable(
+            "The overlaps are too few for this model: its error exceeds its estimate."
         )
     return result

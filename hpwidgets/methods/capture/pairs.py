@@ -14,7 +14,7 @@ from hpwidgets.core.rounding import counted
 from hpwidgets.methods.capture.captures import MAX_PEOPLE, Captures, checked_captures
 from hpwidgets.methods.capture.model import Model
 from hpwidgets.methods.capture.profile import profile_limits
-from hpwidgets.methods.capture.size import CaptureSize, by_stratum, log_limits, unreliable
+from hpwidgets.methods.capture.size import CaptureSize, by_stratum, log_limits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,17 +86,14 @@ def _chapman(
     seen, unseen = len(captures), (first - both) * (second - both) / (both + 1)
     variance = (first + 1) * (second + 1) * unseen / ((both + 1) * (both + 2))
     # Of that, `unseen` is the count's own variance, which grows with the odds ratio unsquared.
-    unseen, variance = (
-        odds_ratio * unseen,
-        odds_ratio**2 * (variance - unseen) + odds_ratio * unseen,
-    )
+    variance = odds_ratio**2 * (variance - unseen) + odds_ratio * unseen
+    unseen *= odds_ratio
     lower, upper = log = tuple(map(float, log_limits(seen, unseen, variance)))
     if profile or not unseen:  # If one list lies inside the other, the log interval has no width.
         limits = profile_limits(Model(2, (0, 1, 2)), captures.seen)[1:]
         lower, upper = (seen + odds_ratio * (limit - seen) for limit in limits)
-    if (
-        not both
-    ):  # Where no overlap has a chance of 2.5%. The profile's chi-square does not hold here.
+    if not both:
+        # Where no overlap has a chance of 2.5%. The profile's chi-square does not hold here.
         lower = max(seen, odds_ratio * first * second / np.log(40))
     cautions = [f"It assumes an odds ratio of {odds_ratio:g} between the lists."] * (
         odds_ratio != 1
@@ -119,11 +116,9 @@ def _chapman(
         both=int(both),
         cautions=tuple(cautions),
     )
-    return (
-        result
-        if both
-        else unreliable(result, "Nobody is on both lists, so the size could be anything large.")
-    )
+    if both:
+        return result
+    return result.unreliable("Nobody is on both lists, so the size could be anything large.")
 
 
 def pair_sizes(captures: Captures) -> list[TwoLists]:

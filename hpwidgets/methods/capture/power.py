@@ -69,9 +69,8 @@ class Power:
             return f"The lists are too small for {self.model}: of simulated studies, {none}."
         return (
             f"With {self.model}, nine studies in ten come within {self.errors[0.9]:.0%} of the "
-            "true "
-            f"{self.population_size:,}. The typical estimate is off by {self.bias:z.0%}, the 95% "
-            f"interval holds the truth in {self.coverage:.0%}, and {none}."
+            f"true {self.population_size:,}. The typical estimate is off by {self.bias:z.0%}, the "
+            f"95% interval holds the truth in {self.coverage:.0%}, and {none}."
         )
 
     def __repr__(self) -> str:

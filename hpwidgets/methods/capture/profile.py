@@ -49,9 +49,7 @@ def profile_limits(
     curve = CubicSpline(grid, values)
     peak = max([start, end, *curve.derivative().roots(extrapolate=False)], key=curve)
     crossings = curve.solve(curve(peak) - Z_95**2 / 2, extrapolate=False)
-    lower, upper = (
-        min(crossings[crossings < peak], default=start),
-        max(crossings[crossings > peak], default=end),
-    )
+    lower = min(crossings[crossings < peak], default=start)
+    upper = max(crossings[crossings > peak], default=end)
     size, lower, upper = count + np.expm1([peak, lower, inf if upper == far else upper])
     return float(size), float(lower), float(upper)

@@ -153,10 +153,8 @@ def _holds_ids(sheet: Sheet, column: int) -> bool:
 
 
 def _captures(rows: shapes.Rows, weights: Floats, name: str) -> Captures:
-    counts, notes = (
-        np.bincount(rows.history, weights, 2 ** len(rows.lists)).astype(float),
-        list(rows.notes),
-    )
+    counts = np.bincount(rows.history, weights, 2 ** len(rows.lists)).astype(float)
+    notes = list(rows.notes)
     if counts[0]:
         notes.append(
             f"{counted(int(counts[0]), 'person', 'people')} on no list cannot have been seen, and "

@@ -151,11 +151,9 @@ def _ranked(
     def joined(key: str) -> Floats:
         return np.concatenate([getattr(fit, key) for fit in fits])
 
-    unseen, deviance, parameters = (
-        joined("unseen"),
-        joined("deviance").clip(0),
-        joined("parameters"),
-    )
+    unseen = joined("unseen")
+    deviance = joined("deviance").clip(0)
+    parameters = joined("parameters")
     if np.isnan(unseen).all():
         raise InputError("The lists overlap too little for any model to have an estimate.")
     figures = {

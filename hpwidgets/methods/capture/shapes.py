@@ -40,8 +40,7 @@ def check_lists(lists: Sequence[str], name: str) -> None:
             f"{name}: {counted(len(lists), 'list was', 'lists were')} "
             f"found{f' ({listed(lists)})' * (0 < len(lists) <= MAX_LISTS)}, "
             f"and there must be 2 to {MAX_LISTS}. Give each list a column of 1 and 0, or yes and "
-            "no; or "
-            'use the columns "history" and "count", or "id" and "list".',
+            'no; or use the columns "history" and "count", or "id" and "list".',
             python_hint="In Python, name the columns with lists=.",
         )
 
@@ -105,13 +104,11 @@ def _counts(sheet: Sheet, history: Ints, used: Sequence[int]) -> tuple[Floats, l
         if len(spare) != 1:
             raise InputError(
                 f"{sheet.table.name}: no history occurs twice, so this looks like a table of "
-                "counts. "
-                'Call its column of counts "count". If each row is one person, add a column "id".'
+                'counts. Call its column of counts "count". If each row is one person, add a '
+                'column "id".'
             )
-        column, notes = (
-            spare[0],
-            [f"{quoted(sheet.table.header[spare[0]])} was taken as the count."],
-        )
+        column = spare[0]
+        notes = [f"{quoted(sheet.table.header[spare[0]])} was taken as the count."]
     if column is not None:
         counts = sheet.numbers(column, "Enter how many people have this history, or 0.", whole=True)
         sheet.refuse(
@@ -193,10 +190,8 @@ def appearances(sheet: Sheet, marks: Sequence[int]) -> Sheet:
 
 
 def from_appearances(sheet: Sheet, *, ids_by_stratum: bool) -> Rows:
-    people, lists = (
-        sheet.identities(sheet.roles["id"]),
-        sheet.filled_categories(sheet.roles["list"]),
-    )
+    people = sheet.identities(sheet.roles["id"])
+    lists = sheet.filled_categories(sheet.roles["list"])
     sheet.refuse(
         people < 0,
         "It is empty. Enter the code by which this person is matched.",
@@ -225,10 +220,8 @@ def from_appearances(sheet: Sheet, *, ids_by_stratum: bool) -> Rows:
 
 def check_recognised(sheet: Sheet, rows: Rows, columns: Sequence[int]) -> None:
     """Refuse signs that the columns taken for lists are too few, or too many."""
-    advice, hint = (
-        "Choose the columns that are lists, each with 1 and 0 or yes and no.",
-        "In Python, name them with lists=.",
-    )
+    advice = "Choose the columns that are lists, each with 1 and 0 or yes and no."
+    hint = "In Python, name them with lists=."
     unused = [name for name in sheet.others if sheet.table.position(name) not in columns]
     if (
         unused
@@ -295,10 +288,8 @@ def from_rounds(sheet: Sheet, columns: Sequence[int]) -> Rows:
     # Their last object before this round says where they were last counted.
     earlier = np.flatnonzero(held)
     rows = np.concatenate([np.arange(len(sheet)), earlier])
-    history, counts = (
-        np.concatenate([history, held[earlier]]),
-        np.concatenate([counts, -counts[earlier]]),
-    )
+    history = np.concatenate([history, held[earlier]])
+    counts = np.concatenate([counts, -counts[earlier]])
     _, cell = np.unique(_strata(sheet)[rows] << MAX_LISTS | history, return_inverse=True)
     impossible = np.isin(np.arange(len(sheet)), rows[np.bincount(cell, counts)[cell] < 0])
     message = (

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf, isfinite
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,9 +59,6 @@ class PosteriorSize(CaptureSize):
         return quantiles(self.sizes, self.mass, checked_probabilities(probability))[()]
 
 
-Size = TypeVar("Size", bound=CaptureSize)
-
-
 def quantiles(sizes: Floats, mass: Floats, probability: ArrayLike) -> Floats:
     """The smallest sizes whose cumulative probability reaches these levels."""
     return np.asarray(
@@ -70,11 +66,6 @@ def quantiles(sizes: Floats, mass: Floats, probability: ArrayLike) -> Floats:
             np.searchsorted(mass.cumsum(), np.asarray(probability) - 1e-12).clip(max=len(sizes) - 1)
         ]
     )
-
-
-def unreliable(result: Size, reason: str) -> Size:
-    """It is still shown, but a consensus leaves it out."""
-    return replace(result.left_out(reason), cautions=(reason, *result.cautions))
 
 
 def log_limits(seen: ArrayLike, unseen: ArrayLike, variance: ArrayLike) -> tuple[Floats, Floats]:
@@ -114,12 +105,9 @@ def by_stratum(method: Callable[[Captures], CaptureSize], captures: Captures) ->
         parts=parts,
         cautions=cautions,
     )
-    sound = all(part.confidence for part in found)
-    return (
-        total
-        if sound
-        else unreliable(total, "A stratum has no reliable estimate. Merge it with another.")
-    )
+    if all(part.confidence for part in found):
+        return total
+    return total.unreliable("A stratum has no reliable estimate. Merge it with another.")
 
 
 def _sum(parts: Sequence[CaptureSize], seen: int) -> tuple[float, float, float]:

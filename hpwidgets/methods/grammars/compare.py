@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 REPLICATES = 199
 DRAWS_FOR_A_FULL_FOREST = 100
+AS_GOOD = 2
+"""Models within this much AIC of each other are, by convention, about as well supported."""
+HIDDEN_STATES_DOUBT = "under the null model, hidden states may be empty or alike"
 QUESTIONS = {
     ("M1_binomial", "M1"): "Do a person's coupons tend to come back together?",
     ("M1", "M1x2"): "Are there hidden kinds of recruiter?",
@@ -181,7 +184,7 @@ def _doubt(null: GrammarFit, alternative: GrammarFit) -> str:
     if not isinstance(alternative.model.family, BuiltIn):
         return "nothing shows that chi-square holds for a written grammar"
     if alternative.model.family.random_starts:
-        return "under the null model, hidden states may be empty or alike"
+        return HIDDEN_STATES_DOUBT
     if alternative.model.name == "M2_general":
         return "many cells of M2_general are nearly empty"
     if null.separated or alternative.separated or None in alternative.parameters.values():

@@ -9,15 +9,17 @@ import numpy as np
 from hpwidgets.core.errors import InputError, check_whole, listed, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.replicates import DEFAULT_SEED, MAX_REPLICATES, Progress, replicate
-from hpwidgets.methods.grammars.compare import Comparison, LikelihoodRatioTest, compare_grammars
+from hpwidgets.methods.grammars.compare import (
+    AS_GOOD,
+    HIDDEN_STATES_DOUBT,
+    Comparison,
+    LikelihoodRatioTest,
+    compare_grammars,
+)
 from hpwidgets.methods.grammars.encoding import encode
 from hpwidgets.methods.grammars.fit import fit_grammar
 from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.rds.survey import Survey, level_name
-
-CLEAR = 2
-"""A lead in AIC beyond which, by convention, one model is better supported."""
-_DOUBT = "under the null model, hidden states may be empty or alike"
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,7 @@ class HiddenStructure:
         p, lead = self.mixing.p, self.counts["M1"].aic - self.counts["M1x2"].aic
         evidence = f"{abs(self.aic_lead):.1f} {'ahead' if self.aic_lead > 0 else 'behind'} by AIC"
         evidence += "" if p is None else f"; bootstrap P = {p:.2g}"
-        if self.aic_lead > CLEAR if p is None else p < 0.05:
+        if self.aic_lead > AS_GOOD if p is None else p < 0.05:
             mixing = (
                 f"Something unrecorded steers who is recruited with {self.followed} (that model is "
                 f"{evidence}). The estimators assume that only the recruiter's answer does, so "
@@ -54,7 +56,7 @@ class HiddenStructure:
             f"There are hidden kinds of recruiter, by how many they bring in ({lead:.1f} ahead by "
             "AIC). That alone biases no estimate, and late interviews, which left no time to "
             "recruit, can look like such a kind."
-            if lead > CLEAR
+            if lead > AS_GOOD
             else "There is no sign of hidden kinds of recruiter, by how many they bring in."
         )
         return mixing, counts
@@ -102,7 +104,7 @@ def hidden_structure(
     statistic, df = _statistic(forest, counts, seed, None if replicates else progress)
     simulated = replicate(partial(_simulated, forest, counts, seed), replicates, seed, progress)
     test = LikelihoodRatioTest(
-        "M2 with the counts of M1x2", "M2x2H", statistic, df, _DOUBT, simulated, seed
+        "M2 with the counts of M1x2", "M2x2H", statistic, df, HIDDEN_STATES_DOUBT, simulated, seed
     )
     return HiddenStructure(followed, counts, test)
 
@@ -118,10 +120,8 @@ def _statistic(
     forest: Forest, counts: Comparison, seed: int, progress: Progress | None = None
 ) -> tuple[float, int]:
     """The null's likelihood is a product: M2's for the levels given the counts, and M1x2's."""
-    plain, hidden = (
-        fit_grammar(forest, "M2"),
-        fit_grammar(forest, "M2x2H", seed=seed, progress=progress),
-    )
+    plain = fit_grammar(forest, "M2")
+    hidden = fit_grammar(forest, "M2x2H", seed=seed, progress=progress)
     null = plain.log_likelihood - counts["M1"].log_likelihood + counts["M1x2"].log_likelihood
     df = hidden.df - (plain.df - counts["M1"].df + counts["M1x2"].df)
     return max(0.0, 2 * (hidden.log_likelihood - null)), df

@@ -7,6 +7,7 @@ from math import inf
 import numpy as np
 
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import InputError, check_between, check_choice, check_whole
 from hpwidgets.core.scales import Z_95
 from hpwidgets.core.uncertain import Given, Uncertain
@@ -68,7 +69,7 @@ def unvisited(spots: HotSpots, rng: Generator) -> Factor | None:
     draws = np.full(DRAWS, rest)
     if rest and variance:
         # Counts are skewed: a sample that missed the large places has a low total and variance.
-        df = np.clip(variance**2 / (squares**2).sum() * 2, 1, len(counts) - 1)
+        df = np.clip(2 * effective_count(squares), 1, len(counts) - 1)
         draws = rest * np.exp(np.sqrt(variance) / rest * rng.standard_t(df, DRAWS).clip(-20, 20))
     basis = f"{len(spots) - seen.sum():,} of {len(spots):,} were not visited"
     return Factor("Hot spots not visited", 1 + rest / counts.sum(), 1 + draws / counts.sum(), basis)
@@ -114,10 +115,8 @@ def mobility(
         for number, people in sites_used.items():
             check_whole(number, "A number of hot spots used", 1, 1000)
             check_whole(people, "A number of people", 0, 10**7)
-        numbers, tally = (
-            np.array(list(sites_used), dtype=float),
-            np.array(list(sites_used.values()), dtype=float),
-        )
+        numbers = np.array(list(sites_used), dtype=float)
+        tally = np.array(list(sites_used.values()), dtype=float)
         check_between(tally.sum(), "The number of people asked", 10, inf)
         shares = np.vstack([tally / tally.sum(), rng.dirichlet(tally + 1e-9, DRAWS)])
         factors = shares @ (1 / numbers) if met else 1 / (shares @ numbers)

@@ -141,10 +141,8 @@ def read_hot_spots(
     roles, notes = sheet.roles, list[str]()
     if ("low" in roles) != ("high" in roles) or not {"count", "low"} & roles.keys():
         sheet.column("high" if "low" in roles else "low" if "high" in roles else "count")
-    counts, ranges = (
-        _figures(sheet, "count"),
-        np.array([_figures(sheet, "low")[0], _figures(sheet, "high")[1]]),
-    )
+    counts = _figures(sheet, "count")
+    ranges = np.array([_figures(sheet, "low")[0], _figures(sheet, "high")[1]])
     wrong = (ranges[0] > ranges[1]) | (np.isnan(ranges).sum(0) == 1)
     sheet.refuse(
         wrong, "A range needs both ends, and the low one first. Correct it.", roles.get("low")
@@ -185,8 +183,8 @@ def read_hot_spots(
     ]:
         raise InputError(
             f"{sheet.table.name}: fewer than two places of the kind {listed(thin)} were visited, "
-            "so the "
-            "others cannot be estimated. Merge that kind with a similar one, or use no kinds."
+            "so the others cannot be estimated. Merge that kind with a similar one, or use no "
+            "kinds."
         )
     used = tuple(
         sheet.table.header[roles[role]] for role in ("count", "low", "high") if role in roles

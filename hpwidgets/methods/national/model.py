@@ -39,10 +39,8 @@ def built(country: Country, shared_error: float) -> "pm.Model":
     import pymc as pm
 
     with pm.Model() as model:
-        area_sd, region_sd = (
-            pm.HalfNormal("area_sd", AREA_SCALE),
-            pm.HalfNormal("region_sd", REGION_SCALE),
-        )
+        area_sd = pm.HalfNormal("area_sd", AREA_SCALE)
+        region_sd = pm.HalfNormal("region_sd", REGION_SCALE)
         expected = pm.Normal("mean", logit(MEAN_SHARE), MEAN_SD) + np.zeros(len(country.adults))
         if country.regions > 1:
             expected += region_sd * pm.Normal("region", shape=country.regions)[country.region]
@@ -104,10 +102,8 @@ def true_shares(
 
     A site lies between its own estimate and its region's mean.
     """
-    mean, variance = (
-        posterior.expected.copy(),
-        np.tile(posterior.area_sd[:, None] ** 2, len(country.adults)),
-    )
+    mean = posterior.expected.copy()
+    variance = np.tile(posterior.area_sd[:, None] ** 2, len(country.adults))
     own = (1 - shared_error) * country.se**2
     pull = variance[:, country.studied] / (variance[:, country.studied] + own)
     measured = country.y - posterior.shared[:, None] * country.se * shared_error**0.5
@@ -122,11 +118,9 @@ def left_out(country: Country, posterior: Posterior, shared_error: float) -> Flo
     Given the two SDs the model is normal, and this has a closed form. Their draws are reweighted
     for each site, to forget it.
     """
-    y, se, every = (
-        country.y - logit(MEAN_SHARE),
-        country.se,
-        max(1, len(posterior.area_sd) // _CHECKED_DRAWS),
-    )
+    y = country.y - logit(MEAN_SHARE)
+    se = country.se
+    every = max(1, len(posterior.area_sd) // _CHECKED_DRAWS)
     regions = np.eye(country.regions)[country.region[country.studied]] * (country.regions > 1)
     means, sds = [], []
     for area_sd, region_sd in zip(

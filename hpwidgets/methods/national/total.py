@@ -10,7 +10,13 @@ from scipy.special import expit
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import check_between, listed
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.replicates import DEFAULT_SEED, MOST_R_HAT, Progress, check_replicates
+from hpwidgets.core.replicates import (
+    DEFAULT_SEED,
+    MOST_R_HAT,
+    Progress,
+    chain_length,
+    check_replicates,
+)
 from hpwidgets.core.rounding import with_interval
 from hpwidgets.core.uncertain import Uncertain
 from hpwidgets.methods.national import model
@@ -81,10 +87,8 @@ class National:
 
     @property
     def check(self) -> str:
-        sites, missed = (
-            sum(a.urban is not None for a in self.areas),
-            [a.name for a in self.areas if a.surprising],
-        )
+        sites = sum(a.urban is not None for a in self.areas)
+        missed = [a.name for a in self.areas if a.surprising]
         lead = (
             f"Left out in turn, {sites - len(missed):,} of {sites:,} sites fall within the 95% "
             "interval that the others predict."
@@ -107,10 +111,9 @@ class National:
             f"{self.shared_error:.0%} of the variance of each site's error is shared by all "
             "sites, and does not cancel in the sum.",
             f"The priors are, on the logit scale: a mean around {model.MEAN_SHARE:.0%} with an SD "
-            f"of {model.MEAN_SD:g}; "
-            f"half-normal SDs of scale {model.REGION_SCALE:g} between regions and "
-            f"{model.AREA_SCALE:g} between areas; "
-            f"and an SD of {model.SLOPE_SD:g} for the slope of a standardised covariate.",
+            f"of {model.MEAN_SD:g}; half-normal SDs of scale {model.REGION_SCALE:g} between "
+            f"regions and {model.AREA_SCALE:g} between areas; and an SD of {model.SLOPE_SD:g} for "
+            "the slope of a standardised covariate.",
         )
 
     @property
@@ -164,17 +167,13 @@ def national_total(
         None if rural_ratio == "" else Uncertain.of(rural_ratio, "The rural ratio", least=0, most=5)
     )
     country, rng = Country.of(areas, covariates), np.random.default_rng(seed)
-    posterior = model.sampled(country, shared_error, draws + -draws % 20, seed, progress)
-    shares, count = (
-        expit(model.true_shares(country, posterior, shared_error, rng)),
-        len(posterior.shared),
-    )
+    posterior = model.sampled(country, shared_error, chain_length(draws), seed, progress)
+    shares = expit(model.true_shares(country, posterior, shared_error, rng))
+    count = len(posterior.shared)
     rural = ratio.draws(rng, count) if ratio else rng.beta(*RURAL_BETA, count)
     sizes = shares * country.adults * (country.urban + rural[:, None] * (1 - country.urban))
-    totals, in_towns = (
-        sizes.sum(1),
-        (shares * country.adults * country.urban)[:, country.studied].sum(1),
-    )
+    totals = sizes.sum(1)
+    in_towns = (shares * country.adults * country.urban)[:, country.studied].sum(1)
     predicted = iter(
         expit(model.left_out(country, posterior, shared_error))
         * (country.adults * country.urban)[country.studied, None]

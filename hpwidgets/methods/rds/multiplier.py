@@ -255,7 +255,7 @@ def _multiplier(
             "and the survey. Check the count, and that the question names the same service and "
             "period. Its score is 0, so a consensus leaves it out."
         )
-        return replace(result.left_out(reason), cautions=(reason, BIAS))
+        return result.unreliable(reason)
     if lower < floor:
         raised = f"The lower limit was raised to the {floor:,.0f} people who are known to exist."
         return replace(result, lower=floor, cautions=(raised, BIAS))

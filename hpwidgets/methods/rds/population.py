@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -85,24 +85,9 @@ class RdsPopulation:
         }
         return pd.DataFrame(columns | {name: trait[people] for name, trait in self.traits.items()})
 
-    def survey(
-        self,
-        sample_size: int = 400,
-        *,
-        seeds: int = 8,
-        misreporting: float = 0,
-        seeds_with_hiv: bool = False,
-        seed: int = DEFAULT_SEED,
-    ) -> Survey:
-        """The same as `table`, read and linked."""
-        table = self.table(
-            sample_size,
-            seeds=seeds,
-            misreporting=misreporting,
-            seeds_with_hiv=seeds_with_hiv,
-            seed=seed,
-        )
-        return read_rds(table)
+    def survey(self, sample_size: int = 400, **options: Any) -> Survey:
+        """The same as `table`, with its options, read and linked."""
+        return read_rds(self.table(sample_size, **options))
 
     def _recruit(
         self, sample_size: int, seeds: int, candidates: Ints, rng: np.random.Generator

@@ -6,7 +6,7 @@ from hpwidgets.core.errors import InputError, Problem, listed
 from hpwidgets.core.numbers import ANSWERS, PLAIN, as_text
 from hpwidgets.core.recipes import recorded
 from hpwidgets.core.rounding import counted
-from hpwidgets.core.table import Source, Table, grids_of, plain_words, table_in
+from hpwidgets.core.table import Source, Table, count_named, grids_of, plain_words, table_in
 from hpwidgets.methods.rds import checks
 from hpwidgets.methods.rds.columns import (
     EXPECTED,
@@ -70,10 +70,10 @@ def survey_table(
             "issued": header[3 : 3 + coupons],
         }
         return table, fixed | {role: n for role, n in named.items() if n is not None}, problems
-    wanted = {plain_words(name) for names in names_in(named).values() for name in names}
+    wanted = [name for names in names_in(named).values() for name in names]
 
     def header_score(cells: Sequence[str]) -> int:
-        known = survey_header_score(cells) + len(wanted & set(map(plain_words, cells)))
+        known = survey_header_score(cells) + count_named(cells, wanted)
         # A row with no number in it can head a table. A person's row must never be shown as one.
         wordy = any_header and all(isinstance(PLAIN.read(cell), str) for cell in cells)
         return 2 * known or int(wordy and sum(map(bool, cells)) > 1)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import quoted
 from hpwidgets.core.rounding import counted, figure
 
@@ -48,9 +49,8 @@ def convergence(found: "Diagnostics") -> str:
         else "It has not settled: it may still depend on the seeds, or on a few heavy weights."
     )
     return (
-        f"Over the last {last} answers, the estimate of {found.followed} stayed "
-        "within "
-        f"{amount} of its final {_shown(found, curve[-1])}. {verdict} {found.sample.order_caution}"
+        f"Over the last {last} answers, the estimate of {found.followed} stayed within {amount} of "
+        f"its final {_shown(found, curve[-1])}. {verdict} {found.sample.order_caution}"
     ).strip()
 
 
@@ -121,7 +121,7 @@ def dates(found: "Diagnostics") -> str:
 def degrees(found: "Diagnostics") -> str:
     sample = found.sample
     degree, weights = sample.degree[sample.kept], found.estimator.weights[sample.kept]
-    effective = weights.sum() ** 2 / (weights**2).sum()
+    effective = effective_count(weights)
     words = [
         f"Network sizes run from {degree.min():,.10g} to {degree.max():,.10g}, with a median of "
         f"{np.median(degree):,.10g}. Unequal weights make the {len(degree):,} people worth about "
@@ -182,9 +182,9 @@ def equilibrium(found: "Diagnostics") -> str:
     )
     return (
         f"{_in_whole(found)}The mix of recruits settles after {counted(from_seeds, 'wave')} from "
-        "these seeds, or "
-        f"{worst} from the worst. The survey reached wave {len(found.by_wave) - 1}, and "
-        f"{beyond:.0%} of it is in wave {from_seeds} or later. {verdict}"
+        f"these seeds, or {worst} from the worst. The survey reached wave "
+        f"{len(found.by_wave) - 1}, and {beyond:.0%} of it is in wave {from_seeds} or later. "
+        f"{verdict}"
     )
 
 

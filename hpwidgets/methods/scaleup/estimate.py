@@ -1,7 +1,7 @@
 """The basic scale-up estimator, its interval and its adjustments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from hpwidgets.core.arrays import Bools, Floats
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import SizeEstimate
 from hpwidgets.core.recipes import recorded
@@ -61,10 +62,8 @@ class ScaleUp(SizeEstimate):
         """The basic estimate, adjusted for each visibility and popularity ratio."""
         import pandas as pd
 
-        seen, popular = (
-            pd.Index([1, 0.8, 0.6, 0.4, 0.2], name="visibility"),
-            pd.Index([0.5, 0.75, 1, 1.25], name="popularity"),
-        )
+        seen = pd.Index([1, 0.8, 0.6, 0.4, 0.2], name="visibility")
+        popular = pd.Index([0.5, 0.75, 1, 1.25], name="popularity")
         return pd.DataFrame(self.basic[0] / np.outer(seen, popular), seen, popular)
 
 
@@ -74,8 +73,7 @@ def widened(size: float, draws: Floats, residuals: Floats, df: int) -> Floats:
     Where a few clusters hold most of the variance, others like them may have been missed. So the
     upper side has Satterthwaite's degrees of freedom, which are then few.
     """
-    squares = residuals**2
-    effective = np.clip(squares.sum() ** 2 / max((squares**2).sum(), 1e-300), min(2, df), df)
+    effective = np.clip(effective_count(residuals**2), min(2, df), df)
     power = np.where(draws > size, stdtrit(effective, 0.975), stdtrit(df, 0.975)) / Z_95
     return np.asarray(size * (draws.clip(0) / size) ** power)
 
@@ -182,10 +180,8 @@ def scale_up(
     basic_limits = np.quantile(draws, [0.025, 0.975]).tolist()
     size, rng = basic, np.random.default_rng([1, seed])
     for key, factor in factors.items():
-        size, draws = (
-            size * factor.value ** FACTORS[key][2],
-            draws * factor.draws(rng, replicates) ** FACTORS[key][2],
-        )
+        size = size * factor.value ** FACTORS[key][2]
+        draws = draws * factor.draws(rng, replicates) ** FACTORS[key][2]
     lower, upper = np.quantile(draws, [0.025, 0.975]).tolist()
 
     degrees = survey.degrees if kept is None else survey.degrees_from(kept)
@@ -229,7 +225,7 @@ def checked_size(result: Size, total: float) -> Size:
         f"It cannot be right: it exceeds the whole population of {total:,.0f}. Check the column "
         "and the sizes."
     )
-    return replace(result.left_out(reason), cautions=(reason, *result.cautions))
+    return result.unreliable(reason)
 
 
 def doubts(

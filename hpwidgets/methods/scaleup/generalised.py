@@ -35,8 +35,8 @@ class GeneralisedScaleUp(SizeEstimate):
     def basis(self) -> str:
         return (
             f"A member is known as one by {figure(self.times_reported)} people. That is a "
-            "visibility of "
-            f"{self.visibility:.0%}, in a network {self.popularity:.2f} times the usual size."
+            f"visibility of {self.visibility:.0%}, in a network {self.popularity:.2f} times the "
+            "usual size."
         )
 
 

@@ -160,10 +160,8 @@ def known_sizes(known: "Source | Sheet | Mapping[str, float]", total: float) -> 
         raise InputError(
             f'{sheet.table.name} has only sizes. Add a column "group" that names each.'
         )
-    sizes, names = (
-        sheet.numbers(column, "Enter the group's size, or remove the row."),
-        sheet.filled_categories(named),
-    )
+    sizes = sheet.numbers(column, "Enter the group's size, or remove the row.")
+    names = sheet.filled_categories(named)
     sheet.refuse(
         (sizes < 1) | (sizes >= total),
         f"A size is a number of people, below the total of {total:,.0f}. Correct one.",
@@ -219,10 +217,8 @@ def read_scale_up(
             f"{sheet.table.name} has no column for the known groups {listed(absent)}. Spell each "
             "as its column is headed, or remove it from the known groups."
         )
-    groups, answers = (
-        tuple(headers[plain_words(name)] for name in sizes),
-        Answers(sheet, missing_codes, top_code),
-    )
+    groups = tuple(headers[plain_words(name)] for name in sizes)
+    answers = Answers(sheet, missing_codes, top_code)
     counts = answers.counts(groups).reshape(len(groups), len(sheet))
     survey = ScaleUpSurvey(
         answers,

@@ -8,9 +8,9 @@ from math import isclose
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from hpwidgets.core.arrays import Floats
+from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, Problem, listed
 from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.estimate_rows import check_count
@@ -30,7 +30,7 @@ SAME_PRIOR = 0.05
 class Links:
     """The estimates whose errors are correlated, and the correlation matrix of those alone."""
 
-    members: NDArray[np.intp]
+    members: Ints
     correlation: Floats
 
 
@@ -60,7 +60,7 @@ class Model:
         return ScaledPrior(low=given.low, high=given.high) if held else given
 
     @cached_property
-    def used(self) -> NDArray[np.intp]:
+    def used(self) -> Ints:
         return np.flatnonzero(self.trust)
 
     @cached_property
