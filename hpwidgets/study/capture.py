@@ -51,8 +51,8 @@ def second_opinion(captures: Captures, result: CaptureSize, progress: Progress) 
         least, most = (figure(end, 2) for end in rankings[1].spread(AS_GOOD))
         yield (
             f"A model in which people differ fits better, and such models give {least} to {most}. "
-            "So "
-            "this estimate is probably too low: choose your own model, with Normal heterogeneity."
+            "So this estimate is probably too low: choose your own model, with Normal "
+            "heterogeneity."
         )
     sizes, aic, bic = (
         np.concatenate([r.figures[key] for r in rankings]) for key in ("estimate", "aic", "bic")

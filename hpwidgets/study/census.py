@@ -76,6 +76,12 @@ def _columns(table: Table) -> dict[str, int]:
     return {key: columns[0] for key, columns in found.items() if columns}
 
 
+def _rival_denominators(table: Table) -> list[str]:
+    """The headers that could each be the adults, if there are several."""
+    found = [table.header[c] for c in matching(table.header, _COLUMNS["adults"])]
+    return found if len(found) > 1 else []
+
+
 def census_rows(table: Table) -> list[dict[str, Any]]:
     """For each row, the fields of a `Site` that it fills."""
     columns = _columns(table)
@@ -90,9 +96,8 @@ def census_rows(table: Table) -> list[dict[str, Any]]:
             row | {"urban": as_percent(row["urban"])} if "urban" in row else row for row in rows
         ]
     rows = [typed_census(row) for row in rows]
-    if len(rivals := matching(table.header, _COLUMNS["adults"])) > 1:
-        unsettled = " or ".join(table.header[c] for c in rivals)
-        return [row | {"adults": unsettled} for row in rows]
+    if rivals := _rival_denominators(table):
+        return [row | {"adults": " or ".join(rivals)} for row in rows]
     return rows
 
 
@@ -105,10 +110,10 @@ def _areas(source: Source) -> list[Site]:
     columns = _columns(table)
     if (named := columns.get("name", columns.get("region"))) is None:
         raise InputError(f"{table.name}: no column names the sites. {EXPECTED}")
-    if len(rivals := matching(table.header, _COLUMNS["adults"])) > 1:
+    if rivals := _rival_denominators(table):
         raise InputError(
-            f"{table.name}: {listed(table.header[c] for c in rivals)} could each be the "
-            'denominator. Keep one, named "adults", with a row for each population.'
+            f"{table.name}: {listed(rivals)} could each be the denominator. Keep one, named "
+            '"adults", with a row for each population.'
         )
     style = NumberStyle((cell for row in table.rows for cell in row), hint=table.decimal_hint)
     others = {name: c for c, name in enumerate(table.header) if name and c not in columns.values()}

@@ -137,9 +137,8 @@ class PracticeCity:
     def briefing(self) -> str:
         return (
             f"City {self.number} is simulated. It has {WOMEN:,} women aged 15 to 49, and the "
-            "health office "
-            f"guesses that about {self.guess:,.0f} sell sex, some at hot spots and some online. "
-            f"You have {self.budget} thousand left to find out."
+            f"health office guesses that about {self.guess:,.0f} sell sex, some at hot spots and "
+            f"some online. You have {self.budget} thousand left to find out."
         )
 
     def why_not(self, study: str) -> str:

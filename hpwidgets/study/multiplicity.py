@@ -82,7 +82,7 @@ def overview_blocks(
 
 def regression_blocks(fit: MultiplicityRegression) -> list[Block]:
     rows: list[Line] = [
-        [term, *map(Number.of, numbers), Number(p, "< 0.001" if p < 0.001 else f"{p:.3f}")]
+        [term, *map(Number.of, numbers), Number.p_value(p)]
         for term, *numbers, p in fit.coefficients.itertuples()
     ]
     header = ("Term", "Estimate", "SE", "95% from", "95% to", "t", "df", "P")

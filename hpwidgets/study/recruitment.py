@@ -6,7 +6,7 @@ from math import comb, isnan
 from hpwidgets.charts import grammars as charts
 from hpwidgets.charts import trees
 from hpwidgets.methods.grammars.builtin import MODELS
-from hpwidgets.methods.grammars.compare import Comparison, LikelihoodRatioTest
+from hpwidgets.methods.grammars.compare import AS_GOOD, Comparison, LikelihoodRatioTest
 from hpwidgets.methods.grammars.fit import Cell, GrammarFit, Intervals
 from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.grammars.model import Decoding
@@ -15,8 +15,6 @@ from hpwidgets.methods.grammars.projection import project
 from hpwidgets.study.blocks import Block, Code
 from hpwidgets.study.sheets import Line, Number, Sheet
 
-AS_GOOD = 2
-"""Models within this much AIC of the best are, by convention, about as well supported."""
 STRINGS_WARNING = (
     "This file has one symbol for each person: who recruited whom, and the attribute chosen. It "
     "has no identifiers, but someone who knows a recruiter may still recognise their recruits, so "
@@ -70,10 +68,6 @@ def _fixed(value: float, decimals: int) -> Number:
     return Number(Number.of(value).value, text)
 
 
-def _p(value: float | None) -> Number:
-    return Number(value, "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
-
-
 def model_blocks(comparison: Comparison, tests: Sequence[LikelihoodRatioTest]) -> list[Block]:
     models: list[Line] = []
     for fit in comparison.fits:
@@ -82,16 +76,16 @@ def model_blocks(comparison: Comparison, tests: Sequence[LikelihoodRatioTest]) -
         starts = f"{fit.starts_at_best} of {len(fit.heights)}" if len(fit.heights) > 1 else "exact"
         description = fit.model.family.description + " *" * reconstructed
         models.append(
-            [fit.name, description, _fixed(fit.df, 0), *(_fixed(n, 2) for n in numbers), starts]
+            [fit.name, description, Number.whole(fit.df), *(_fixed(n, 2) for n in numbers), starts]
         )
     rows: list[Line] = [
         [
             test.question,
             f"{test.alternative} against {test.null}",
             _fixed(test.statistic, 2),
-            _fixed(test.df, 0),
-            _p(test.nominal_p),
-            _p(test.p),
+            Number.whole(test.df),
+            Number.p_value(test.nominal_p),
+            Number.p_value(test.p),
             f"bootstrap of {len(test.simulated)}"
             if test.simulated
             else "needs the bootstrap"
@@ -168,7 +162,9 @@ def plan_blocks(plan: Plan) -> list[Block]:
 
 def plan_sheets(plan: Plan) -> list[Sheet]:
     def sheet(title: str, pairs: Sequence[tuple[int, float]]) -> Sheet:
-        rows: list[Line] = [[_fixed(n, 0), Number.of(chance, percent=True)] for n, chance in pairs]
+        rows: list[Line] = [
+            [Number.whole(n), Number.of(chance, percent=True)] for n, chance in pairs
+        ]
         return Sheet(title, (title, f"Chance of reaching {plan.target:,}"), rows)
 
     said = Sheet("Plan", ("In words",), [[line] for line in (*plan.statements, *plan.cautions)])

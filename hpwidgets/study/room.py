@@ -184,10 +184,8 @@ class Room:
     @property
     def turnout(self) -> tuple[int, int]:
         """How many have begun, and how many have scored everything."""
-        entries, ballot = (
-            [entry for entry in self._entries(self.round[0]).values() if entry],
-            self.ballot,
-        )
+        entries = [entry for entry in self._entries(self.round[0]).values() if entry]
+        ballot = self.ballot
         return len(entries), sum(map(ballot.is_complete, entries))
 
     def reveal(self) -> None:

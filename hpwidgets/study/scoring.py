@@ -61,18 +61,14 @@ class Scoring:
             last = changes[-1] if changes else None
             # The steps of a slider are one change, but a trial that is taken back stays on record.
             dragged = last and (last.what, last.reason, reason) == (what, "", "")
-            if last and dragged and _is_recent(last.time) and last.before != new:
+            if last and dragged and last.time >= now(less=ONE_EDIT) and last.before != new:
                 old = changes.pop().before
             changes.append(Change(time, what, old, new, reason))
         return replace(self, changes=tuple(changes))
 
 
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-
-
-def _is_recent(time: str) -> bool:
-    return time >= (datetime.now(UTC) - ONE_EDIT).strftime("%Y-%m-%d %H:%M:%S UTC")
+def now(less: timedelta = timedelta()) -> str:
+    return (datetime.now(UTC) - less).strftime("%Y-%m-%d %H:%M:%S UTC")
 
 
 def _cells(work: Triangulation) -> dict[str, str]:

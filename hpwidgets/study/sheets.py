@@ -22,6 +22,10 @@ class Number:
     def whole(cls, value: float) -> "Number":
         return cls(float(value), f"{value:,.0f}")
 
+    @classmethod
+    def p_value(cls, value: float | None) -> "Number":
+        return cls(value, "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}")
+
 
 LIMITS = ("Estimate", "95% from", "95% to")
 Line = Sequence[str | Number]

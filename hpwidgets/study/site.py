@@ -133,9 +133,8 @@ class Site:
 def _solved(works: Sequence[Triangulation]) -> list[Outcome]:
     found = [work.outcome() for work in works]
     for outcome in found:
-        _ = (
-            outcome.consensus and outcome.consensus.statements
-        )  # So that the worker computes both intervals.
+        if outcome.consensus:
+            _ = outcome.consensus.statements  # So that the worker computes both intervals.
     return found
 
 
