@@ -62,7 +62,9 @@ def _design(options: tuple[Axes, tuple[tuple[int, bool], ...]]) -> Chart:
         "labelSeparation": 8,
     }
     x_axis |= (
-        {"values": [s * 10**power for power in range(10) for s in (1, 2, 5)]} if axes.log_x else {}
+        {"values": [s * 10**power for power in range(10) for s in (1, 2, 5)]}
+        if axes.log_x
+        else {"tickCount": 8}
     )
     base = alt.Chart().encode(
         alt.X(

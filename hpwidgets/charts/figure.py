@@ -29,16 +29,18 @@ WITHOUT_NUMBER = "slice(datum.value, indexof(datum.value, ' ') + 1)"
 
 @dataclass(frozen=True)
 class QuantityAxis:
-    """The axis of the quantity. `steps` are the leading digits that a long log axis labels."""
+    """The axis of the quantity. `steps` are the leading digits that a log axis labels."""
 
     kind: ScaleName
-    steps: tuple[int, ...] = ()
+    steps: tuple[float, ...] = ()
     title: str = ""
 
     @classmethod
     def over(cls, kind: ScaleName, values: Sequence[float]) -> Self:
         ratio = max(values) / max(min(values), 1e-300) if kind == "log" and values else 1
-        return cls(kind, () if ratio < 5 else (1, 2, 5) if ratio < 1000 else (1,))
+        if ratio < 5:
+            return cls(kind, () if ratio < 2 else (1, 1.5, 2, 3, 4, 5, 7))
+        return cls(kind, (1, 2, 5) if ratio < 1000 else (1,))
 
     def scale(self) -> alt.Scale:
         return alt.Scale(type="log" if self.kind == "log" else "linear", zero=False, nice=False)

@@ -69,7 +69,9 @@ def _design(with_string: bool) -> Chart:
                 x,
                 y,
                 text="text:N",
-                size=alt.when(pointed).then(alt.value(26)).otherwise(alt.value(12)),
+                size=alt.when(pointed)
+                .then(alt.value(26))
+                .otherwise(alt.Size("size:Q", scale=None)),
             )
         )
     title = alt.Title(HOLDS, orient="bottom", anchor="end", fontSize=11, fontWeight="normal")
@@ -105,7 +107,8 @@ def forest_figure(source: Forest | Decoding, tree: int | None = None) -> Figure:
     rows: list[Row] = []
     if tree is not None and with_string:
         string = forest.strings[tree - 1]
-        rows += [{"kind": "symbol", "x": n, "wave": -1, "text": s} for n, s in enumerate(string)]
+        symbol_row = {"kind": "symbol", "wave": -1, "size": 22 if len(string) <= 30 else 12}
+        rows += [symbol_row | {"x": n, "text": s} for n, s in enumerate(string)]
         columns = (float(column) for column, symbol in enumerate(string) if symbol not in "()")
         x = dict(zip(drawn, columns, strict=True))
     else:
