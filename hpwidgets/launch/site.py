@@ -1,4 +1,7 @@
-"""The lessons as web pages, to read with no Python and no network."""
+"""The lessons as web pages, to read with no Python and no network.
+
+A cell that draws a chart describes it under "alt" in its metadata, for those who cannot see it.
+"""
 
 import re
 from base64 import b64encode
@@ -37,13 +40,15 @@ def _page_name(lesson: str) -> str:
     return "index.html" if lesson == _START else f"{lesson}.html"
 
 
-def _output_html(output: Any) -> str:
+def _output_html(output: Any, alt: str) -> str:
     data = output.get("data", {})
     if "application/vnd.jupyter.widget-view+json" in data:
-        return "<p><em>This part is interactive. To use it, run hpwidgets lab.</em></p>"
+        return (
+            "<p><em>This part is interactive. To use it, run <code>hpwidgets lab</code>.</em></p>"
+        )
     if svg := data.get("image/svg+xml"):
         source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
-        return f'<img src="{source}" alt="The chart that the code above draws">'
+        return f'<img src="{source}" alt="{escape(alt)}">'
     text = output.text if output.get("name") == "stdout" else data.get("text/plain", "")
     return str(data.get("text/html") or f"<pre>{escape(text)}</pre>" * bool(text))
 
@@ -61,7 +66,8 @@ def _parts(lesson: Path) -> Iterator[str]:
         yield markdown.render(
             re.sub(r"\]\((\w+)\.ipynb\)", lambda m: f"]({_page_name(m[1])})", text)
         )
-        if shown := "".join(map(_output_html, cell.get("outputs", []))):
+        alt = cell.metadata.get("alt", "The chart that the code above draws")
+        if shown := "".join(_output_html(output, alt) for output in cell.get("outputs", [])):
             yield f'<div class="output" tabindex="0">{shown}</div>'
 
 

@@ -1,25 +1,27 @@
 """The exercises of the two lessons on recruitment grammars."""
 
-from hpwidgets.core.resources import data_path
+from typing import TYPE_CHECKING
+
+import hpwidgets as hp
 from hpwidgets.lessons.exercise import Exercise
-from hpwidgets.methods.grammars.encoding import encode
-from hpwidgets.methods.grammars.fit import GrammarFit, fit_grammar
-from hpwidgets.methods.grammars.model import recruitment_model
-from hpwidgets.methods.grammars.planning import plan_recruitment
-from hpwidgets.methods.rds.read import read_rds
+
+if TYPE_CHECKING:
+    from hpwidgets.methods.grammars.fit import GrammarFit
 
 
-def _fit(model: str, attribute: str | None = None) -> GrammarFit:
-    return fit_grammar(encode(read_rds(data_path("tijuana_simulated.csv")), attribute), model)
+def _fit(model: str, attribute: str | None = None) -> "GrammarFit":
+    return hp.fit_grammar(
+        hp.encode(hp.read_rds(hp.data_path("tijuana_simulated.csv")), attribute), model
+    )
 
 
 def _seeds(model: str) -> float:
-    return plan_recruitment(_fit(model), 400, wanted=0.95).seeds_needed
+    return hp.plan_recruitment(_fit(model), 400, wanted=0.95).seeds_needed
 
 
 def _binomial_success(with_coupons: int) -> float:
-    model = recruitment_model("M1_binomial", {"theta": 206 / with_coupons / 3}, coupons=3)
-    return plan_recruitment(model, 500).chance
+    model = hp.recruitment_model("M1_binomial", {"theta": 206 / with_coupons / 3}, coupons=3)
+    return hp.plan_recruitment(model, 500).chance
 
 
 EXERCISES = {

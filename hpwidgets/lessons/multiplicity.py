@@ -1,23 +1,23 @@
 """The exercises of the lesson on multiplicity sampling."""
 
-from hpwidgets.core.resources import data_path
+from typing import TYPE_CHECKING
+
+import hpwidgets as hp
 from hpwidgets.lessons.exercise import Exercise
-from hpwidgets.methods.multiplicity.calibration import regression_total
-from hpwidgets.methods.multiplicity.estimators import multiplicity_total
-from hpwidgets.methods.multiplicity.read import read_multiplicity
-from hpwidgets.methods.multiplicity.regression import multiplicity_regression
-from hpwidgets.methods.multiplicity.sample import MultiplicitySample
+
+if TYPE_CHECKING:
+    from hpwidgets.methods.multiplicity.sample import MultiplicitySample
 
 POSITIVE = "hiv = positive"
 
 
-def _clinics() -> MultiplicitySample:
+def _clinics() -> "MultiplicitySample":
     tables = ("units", "links", "frame")
-    return read_multiplicity(*(data_path(f"clinic_{name}_simulated.csv") for name in tables))
+    return hp.read_multiplicity(*(hp.data_path(f"clinic_{name}_simulated.csv") for name in tables))
 
 
 def _with_covariates(*names: str) -> float:
-    return regression_total(multiplicity_regression(_clinics(), names)).se or 0
+    return hp.regression_total(hp.multiplicity_regression(_clinics(), names)).se or 0
 
 
 EXERCISES = {
@@ -31,15 +31,21 @@ EXERCISES = {
         },
     ),
     "living with hiv": Exercise(
-        lambda: multiplicity_total(_clinics(), POSITIVE).estimate,
+        lambda: hp.multiplicity_total(_clinics(), POSITIVE).estimate,
         f'Give multiplicity_total the subgroup "{POSITIVE}".',
-        {"That is everyone. Name the subgroup.": lambda: multiplicity_total(_clinics()).estimate},
+        {
+            "That is everyone. Name the subgroup.": lambda: (
+                hp.multiplicity_total(_clinics()).estimate
+            )
+        },
     ),
     "two covariates": Exercise(
         lambda: _with_covariates("caseload", "outreach"),
         "Fit both covariates, pass the fit to regression_total, and read .se.",
         {
-            "That is the total with no covariate.": lambda: multiplicity_total(_clinics()).se or 0,
+            "That is the total with no covariate.": lambda: (
+                hp.multiplicity_total(_clinics()).se or 0
+            ),
         },
         tolerance=0.002,
     ),

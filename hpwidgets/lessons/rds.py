@@ -1,23 +1,19 @@
 """The exercises of the lessons on RDS estimation, multipliers and SS-PSE."""
 
-from functools import cache
+from typing import TYPE_CHECKING
 
-from hpwidgets.core.resources import data_path
+import hpwidgets as hp
+from hpwidgets.lessons import town
 from hpwidgets.lessons.exercise import Exercise
-from hpwidgets.methods.rds.estimates import rds_estimate
-from hpwidgets.methods.rds.planning import plan_multiplier
-from hpwidgets.methods.rds.read import read_rds
-from hpwidgets.methods.rds.sspse.estimate import sspse
-from hpwidgets.methods.rds.survey import Survey
+
+if TYPE_CHECKING:
+    from hpwidgets.methods.rds.survey import Survey
 
 
-@cache
-def _town() -> Survey:
-    return read_rds(data_path("town_survey_simulated.csv"))
-
-
-def _share(survey: Survey, variable: str, method: str = "ss") -> float:
-    return rds_estimate(survey, variable, method, 3000, replicates=0).as_estimate(1).estimate
+def _share(survey: "Survey", variable: str, method: str = "ss") -> float:
+    return (
+        hp.rds_estimate(survey, variable, method, town.SIZE, replicates=0).as_estimate(1).estimate
+    )
 
 
 EXERCISES = {
@@ -30,12 +26,14 @@ EXERCISES = {
         },
     ),
     "reached by the clinic": Exercise(
-        lambda: _share(_town().where("hiv", 1), "used_service"),
+        lambda: _share(town.survey().where("hiv", 1), "used_service"),
         'Keep those with hiv = 1 by survey.where, and estimate "used_service" at level 1.',
         {
-            "That is among everyone. Keep those with HIV.": lambda: _share(_town(), "used_service"),
+            "That is among everyone. Keep those with HIV.": lambda: _share(
+                town.survey(), "used_service"
+            ),
             "That is HIV among the clinic's users: the other way round.": lambda: _share(
-                _town().where("used_service", 1), "hiv"
+                town.survey().where("used_service", 1), "hiv"
             ),
         },
         tolerance=0.003,
@@ -49,12 +47,16 @@ EXERCISES = {
         },
     ),
     "how many objects": Exercise(
-        lambda: plan_multiplier(8000, sample_size=400, precision=0.3).objects,
+        lambda: hp.plan_multiplier(8000, sample_size=400, precision=0.3).objects,
         "Give plan_multiplier the guess, sample_size and precision=0.3, and read .objects.",
-        {"That is for 25%. Ask for 0.3.": lambda: plan_multiplier(8000, sample_size=400).objects},
+        {
+            "That is for 25%. Ask for 0.3.": lambda: (
+                hp.plan_multiplier(8000, sample_size=400).objects
+            )
+        },
     ),
     "a higher prior": Exercise(
-        lambda: sspse(_town(), 10_000).estimate,
+        lambda: hp.sspse(town.survey(), 10_000).estimate,
         "Give sspse the town's survey and prior_median=10000.",
         {"That is the prior's median. Give the posterior's.": lambda: 10_000},
     ),

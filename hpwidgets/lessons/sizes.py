@@ -1,13 +1,12 @@
 """The exercises of the lessons on capture-recapture, scale-up, mapping and the practice city."""
 
-from hpwidgets.core.resources import data_path
+import hpwidgets as hp
+from hpwidgets.lessons import town
 from hpwidgets.lessons.exercise import Exercise
-from hpwidgets.methods.capture.loglinear import loglinear
-from hpwidgets.methods.capture.read import read_captures
 
 
 def _under(model: str) -> float:
-    return loglinear(read_captures(data_path("town_lists_simulated.csv")), model).estimate
+    return hp.loglinear(town.lists(), model).estimate
 
 
 EXERCISES = {
