@@ -15,6 +15,7 @@ LOOKS_CODED = (
 _WORDS = re.compile(
     r"\b(dk|nsp|ns|unknown|unsure|not sure|missing|no (answer|response)|refus\w*|declined?"
     r"|(don t|dont|do not|does not|doesn t|can t|cannot) (know|remember|recall)|ne sai[st] pas"
+    r"|not known|inconnue?|desconocid[oa]|desconhecid[oa]"
     r"|no sabe|no se|nao sabe|nao sei|recusa\w*)\b"
 )
 
@@ -26,6 +27,11 @@ def far_codes(numbers: Floats) -> Bools:
         if (rest := numbers[~coded]).size and rest.min() >= 0:
             return np.asarray(coded & ((numbers < 0) | (numbers > 10 * rest.max())))
     return np.zeros(len(numbers), dtype=bool)
+
+
+def says_unknown(text: str) -> bool:
+    """Of any answer: all of it is such words, and no code counts."""
+    return _WORDS.fullmatch(plain_words(text)) is not None
 
 
 def means_unknown(answer: object) -> bool:

@@ -12,7 +12,7 @@ from hpwidgets.methods.multiplicity.estimators import labelled, standing_caution
 from hpwidgets.methods.multiplicity.regression import UNITS_PER_TERM, MultiplicityRegression
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
 from hpwidgets.methods.multiplicity.terms import IF_EMPTY, Covariate
-from hpwidgets.methods.multiplicity.total import Total, Totals, total_from
+from hpwidgets.methods.multiplicity.total import Total, Totals, gamma_limits, total_from
 
 MAX_AREAS = 1000
 SMALLEST_AREA = 5
@@ -214,12 +214,16 @@ def area_totals(fit: MultiplicityRegression, area: str) -> Totals:
         if not (fit.w * inside).any():
             said = "No sampled unit here reports anybody, so the figure rests on the line alone."
             total = replace(total, cautions=(said,))
+        if total.lower is None and whole.lower is not None and inside.any():
+            # Its own units set no scale, so the limit allows for one like the largest anywhere.
+            upper = gamma_limits(max(total.estimate, 0), 0, sample.design.largest_unseen(fit.w))[1]
+            total = replace(total, lower=min(total.estimate, 0), upper=upper)
         found[name] = total
     cautions = ["Someone tied to units in two areas is shared between them."]
     if sparse := [name for name, total in found.items() if total.sparse]:
         cautions.append(
             f"The data are too sparse to trust in {listed(sparse)}. An area where nobody was "
-            "reported rests on the line, and has no interval."
+            "reported rests on the line, and one with no sampled unit has no interval."
         )
     if negative := [name for name, total in found.items() if total.estimate < 0]:
         cautions.append(f"The line falls below 0 in {listed(negative)}, so it says little there.")

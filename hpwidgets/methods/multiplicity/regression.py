@@ -7,21 +7,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtr
+from scipy.special import fdtrc, ndtr, stdtr
 
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import InputError, check_choice, listed, quoted
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.recipes import Made, recorded
 from hpwidgets.core.rounding import counted, figure
+from hpwidgets.core.scales import Z_95
 from hpwidgets.core.table import Source, plain_words
 from hpwidgets.methods.multiplicity.roles import read_part
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample, checked_sample
 from hpwidgets.methods.multiplicity.terms import Covariate, as_names, model_matrix, term_names
-from hpwidgets.methods.multiplicity.total import effective_count, t_quantile
+from hpwidgets.methods.multiplicity.total import t_quantile
 
 INFERENCE = {
-    "robust": "HC3 standard errors, with degrees of freedom for the units that carry each term",
+    "robust": "HC3 standard errors, widened for the few units that carry each term",
     "hc3": "HC3 standard errors, with all the degrees of freedom",
     "design": "design-based, for the line through this frame's units",
     "classical": "classical, assuming equal variance as Tuahiru and others (2017) do",
@@ -126,16 +128,29 @@ class MultiplicityRegression(Made):
         by_outcome = (contrast @ self._spread) ** 2
         return float(min(full, effective_count(by_position), effective_count(by_outcome)))
 
+    def _unseen(self, contrast: Floats) -> tuple[float, float]:
+        """How far down and up one more unit could move it: the largest, where it counts most."""
+        design = self.sample.design
+        unsampled = design.unsampled_share[design.stratum] > 0
+        pull = contrast @ self.influence / (1 - self.leverage) * unsampled
+        largest = (self.residuals * unsampled).max(initial=0)
+        return -largest * pull.min(initial=0), largest * pull.max(initial=0)
+
     def _table(self, contrasts: Floats) -> pd.DataFrame:
         estimate = contrasts @ self.b
         se = np.sqrt(np.einsum("ip,pq,iq->i", contrasts, self.covariance, contrasts).clip(0))
         distinct, position = np.unique(contrasts, axis=0, return_inverse=True)
         df = np.array([self._df(contrast) for contrast in distinct])[position]
-        reach = se * [t_quantile(own) for own in df]
+        down = up = se * [t_quantile(own) for own in df]
         with np.errstate(divide="ignore", invalid="ignore"):
             t = estimate / se
-        limits = {"lower": estimate - reach, "upper": estimate + reach}
-        tests = {"t": t, "df": df, "p": 2 * stdtr(df, -np.abs(t))}
+            p = 2 * stdtr(df, -np.abs(t))
+            if self.inference == "robust":
+                wide = np.hypot(se, np.array([*map(self._unseen, distinct)])[position].T)
+                down, up = np.maximum(down, Z_95 * wide)
+                p = np.maximum(p, 2 * ndtr(-np.abs(estimate) / np.where(estimate > 0, *wide)))
+        limits = {"lower": estimate - down, "upper": estimate + up}
+        tests = {"t": t, "df": df, "p": p}
         return pd.DataFrame({"estimate": estimate, "se": se} | limits | tests)
 
     @cached_property
@@ -154,7 +169,8 @@ class MultiplicityRegression(Made):
         se, t = table["se"].to_numpy(), table["t"].to_numpy()
         correlation = self.covariance[np.ix_(rows, rows)] / np.outer(se, se).clip(1e-300)
         statistic, df = float(t @ np.linalg.pinv(correlation) @ t) / len(rows), table["df"].min()
-        return JointTest(tuple(terms), statistic, df, float(fdtrc(len(rows), df, statistic)))
+        p = table["p"].iloc[0] if len(rows) == 1 else fdtrc(len(rows), df, statistic)
+        return JointTest(tuple(terms), statistic, df, float(p))
 
     def predict(self, units: "Source | Mapping[str, Any]") -> pd.DataFrame:
         """The mean w of units with these covariates, with its interval. It can be below 0."""

@@ -12,6 +12,7 @@ from hpwidgets.core.numbers import ANSWERS, PLAIN
 from hpwidgets.core.rounding import counted
 from hpwidgets.core.sheet import Sheet, remembered
 from hpwidgets.core.table import plain_words
+from hpwidgets.core.unknown import says_unknown
 
 PEOPLE = "people"
 _SIGNS = {
@@ -19,10 +20,10 @@ _SIGNS = {
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
 }
 _CONDITION = r"(?P<name>{})\s*(?P<sign>==|!=|<>|<=|>=|=|<|>)\s*(?P<value>.*)"
-_UNKNOWN = re.compile(
-    r"unknown|refused|missing|untested|not (known|tested)|do(n t| not) know|dk|inconnu|nsp"
-    r"|desconocido|desconhecido|no sabe|nao sabe"
-)
+
+
+def _is_unknown(value: str) -> bool:
+    return says_unknown(value) or plain_words(value) in ("untested", "not tested")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,11 +78,10 @@ class Reports:
     def unknown(self, of: str) -> Bools:
         """The reports that cannot be placed in or out of a subgroup."""
         column, sign, value = (0, "", "") if of == PEOPLE else self._parsed(of)
-        if not sign or _UNKNOWN.fullmatch(plain_words(value)):
+        if not sign or _is_unknown(value):
             return np.zeros(len(self.unit), dtype=bool)
         levels = self.sheet.categories(column)
-        doubtful = [_UNKNOWN.fullmatch(plain_words(name)) is not None for name in levels.names]
-        return np.array([*doubtful, False])[levels.codes]
+        return np.array([*map(_is_unknown, levels.names), False])[levels.codes]
 
     def cautions(self, of: str) -> list[str]:
         said = []

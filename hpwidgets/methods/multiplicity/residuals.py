@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.methods.multiplicity.regression import MultiplicityRegression
-from hpwidgets.methods.multiplicity.total import effective_count
 
 
 @dataclass(frozen=True, eq=False, repr=False)

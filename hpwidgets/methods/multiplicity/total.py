@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import betaincinv, gammaincinv, stdtrit
 
 from hpwidgets.core.arrays import Floats
+from hpwidgets.core.effective import effective_count
 from hpwidgets.core.errors import listed
 from hpwidgets.core.estimate import SizeEstimate, paragraphs
 from hpwidgets.core.rounding import counted, figure, with_interval
@@ -105,12 +106,6 @@ class Totals(Mapping[str, Total]):
 
 def t_quantile(df: float) -> float:
     return float(stdtrit(df, 0.975))
-
-
-def effective_count(squares: Floats) -> float:
-    """How many equal terms would make a sum of squares as steady as this one (Satterthwaite)."""
-    scaled = squares / (squares.max() or 1)
-    return float(scaled.sum() ** 2 / (scaled @ scaled)) if scaled.any() else np.inf
 
 
 def standard_errors(design: Design, values: Floats, df: int) -> tuple[float, float]:

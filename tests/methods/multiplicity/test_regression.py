@@ -69,6 +69,24 @@ def test_an_area_with_no_sampled_unit_rests_on_the_line():
     assert west.sparse
 
 
+def test_an_area_whose_units_report_nobody_still_has_an_upper_limit():
+    west = UNITS.loc[UNITS["district"] == "West", "unit"]
+    sample = hp.read_multiplicity(UNITS, LINKS[~LINKS["unit"].isin(west)], POPULATION.units)
+    area = hp.area_totals(hp.multiplicity_regression(sample, "caseload"), "district")["West"]
+    # With no events, the exact Poisson limit is 3.69; here an event is the largest unit.
+    assert area.lower <= 0 < 3.68 * 3 * sample.w().max() < area.upper
+
+
+def test_the_default_slope_covers_an_extreme_population_and_agrees_with_its_p_value():
+    people = hp.simulate_network(2000, 150, skew=1.5, noise=1.0, seed=3)
+    slope, rng = np.polyfit(people.units["caseload"], people.w(), 1)[0], np.random.default_rng(1)
+    samples = (hp.read_multiplicity(*people.tables(300, rng), frame_size=2000) for _ in range(300))
+    rows = pd.concat(hp.multiplicity_regression(s, "caseload").coefficients for s in samples)
+    assert ((rows["p"] > 0.05) == (rows["lower"] * rows["upper"] < 0)).all()
+    slopes = rows.loc["caseload"]
+    assert ((slopes["lower"] <= slope) & (slope <= slopes["upper"])).mean() > 0.93
+
+
 def test_residual_checks_find_a_curve_and_unequal_spread_only_where_there_is_one():
     rng = np.random.default_rng(1)
 
