@@ -27,6 +27,10 @@ def in_short(estimate: Size) -> Size:
     return replace(estimate, estimate=size or 0, lower=lower, upper=upper)
 
 
+def is_real(incoming: Study) -> bool:
+    return not any(r.name.endswith(SIMULATED) for r in incoming.sites[0].triangulation.estimates)
+
+
 def received(study: Study, index: int, incoming: Study) -> Imported:
     """They join the site's rows. Those that came from the same survey before are renewed."""
     own = without_example(study)
@@ -36,7 +40,7 @@ def received(study: Study, index: int, incoming: Study) -> Imported:
             "Estimates of a population size were sent here, but this table holds another quantity. "
             "Save this work, start empty, and send them again."
         )
-    real = not any(row.name.endswith(SIMULATED) for row in new.estimates)
+    real = is_real(incoming)
     old = [row for row in work.estimates if not (real and row.name.endswith(SIMULATED))]
     if not real and any(row.estimate != "" and not row.name.endswith(SIMULATED) for row in old):
         raise InputError(

@@ -111,10 +111,11 @@ class Study:
         name = checked_population(self.sites, population)
         areas = areas_of(self.sites, name)
         total = national_total(areas, **options)
-        others = (nation for nation in self.nations if nation.population != name)
-        return replace(
-            self, nations=(*others, Nation(name, inputs_of(areas, total.covariates), total))
-        )
+        return self.with_nation(Nation(name, inputs_of(areas, total.covariates), total))
+
+    def with_nation(self, nation: Nation) -> Self:
+        others = (old for old in self.nations if old.population != nation.population)
+        return replace(self, nations=(*others, nation))
 
     def national(self, population: str | None = None) -> National:
         name = checked_population(self.sites, population)

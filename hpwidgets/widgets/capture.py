@@ -138,10 +138,8 @@ class CapturePanel(MethodPanel):
             "Compare", "", [("lists that depend on each other", False), ("people who differ", True)]
         )
         self.criterion = choice("Rank by", "", [("BIC", "bic"), ("AIC", "aic")])
-        self.guess, self.sizes = (
-            number_box("Guess of the size", "Of the population"),
-            number_box("Sizes of the lists", "Such as 500; 750; 1000"),
-        )
+        self.guess = number_box("Guess of the size", "Of the population")
+        self.sizes = number_box("Sizes of the lists", "Such as 500; 750; 1000")
         self.guess.value, self.sizes.value = "5000", "500; 750; 1000"
         self.variation = labelled(
             widgets.FloatSlider(1, min=1, max=6, step=0.25),

@@ -43,11 +43,8 @@ class CityPanel(TriangulationPanel):
         )
         self.number.style.description_width, self.number.layout.width = "auto", "130px"
         self._quiet.on_change(self.number, lambda: self._play(self.number.value))
-        self._briefing, self._truth, self._consensus = (
-            Blocks(),
-            Blocks().add_class("hp-truth"),
-            consensus,
-        )
+        self._briefing, self._truth = Blocks(), Blocks().add_class("hp-truth")
+        self._consensus = consensus
         self.offers = {
             key: button(f"{offer.name}: {offer.cost}", partial(self.run, key))
             for key, offer in OFFERS.items()

@@ -141,13 +141,15 @@ class Notice(widgets.HTML):
 
     def __init__(self) -> None:
         super().__init__()
+        self.refusing = False
         self.add_class("hp-notice")
 
     def say(self, text: str) -> None:
         self.value = f'<p role="status">{escape(text)}</p>' if text else ""
+        self.refusing = False
 
     def refuse(self, error: InputError) -> None:
-        self.value = refusal_html(error.problems)
+        self.value, self.refusing = refusal_html(error.problems), True
 
 
 class TwoColumns(widgets.VBox):

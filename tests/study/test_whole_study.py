@@ -188,6 +188,22 @@ def test_the_simulated_sites_go_even_if_the_title_came_first():
     assert (panel.study.title, [site.name for site in panel.study.sites]) == ("Ours", ["Kisa"])
 
 
+def test_a_methods_page_stays_with_its_site_when_the_sites_are_reordered_or_renamed():
+    def table(*sites):
+        rows = "".join(f"{site},Map,900,700,1200\n" for site in sites)
+        return upload(f"site,method,estimate,lower,upper\n{rows}")
+
+    panel = hp.StudyPanel(hp.Study.from_table(table("North", "South")))
+    north = panel.method("Lists")
+    north.table.open_file(upload("a,b,count\n1,0,50\n0,1,60\n1,1,20"))
+    panel.open_file(table("South", "North"))
+    panel.site.label = "South"
+    assert panel.method("Lists") is not north
+    panel.site.label = "North"
+    panel.site_name.value = "Upper"
+    assert panel.method("Lists") is north
+
+
 def test_a_population_is_one_however_it_is_spelt():
     study = hp.Study.from_table(
         upload(TABLE.replace("FSW", "Réfugiés", 1).replace("FSW", "refugies"))

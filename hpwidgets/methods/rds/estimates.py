@@ -128,9 +128,7 @@ class RdsEstimates:
         return "\n".join([*map(str, self.shares), self.description, *self.cautions])
 
     def _repr_html_(self) -> str:
-        table = self.table.to_html(
-            float_format=lambda value: figure(value), na_rep="–", classes="tex2jax_ignore"
-        )
+        table = self.table.to_html(float_format=figure, na_rep="–", classes="tex2jax_ignore")
         return table + paragraphs(self.description, *self.cautions)
 
 

@@ -15,7 +15,7 @@ from hpwidgets.core.table import Source, Upload
 from hpwidgets.study.analysis import Draft
 from hpwidgets.study.autosave import Autosave
 from hpwidgets.study.nation import Nation
-from hpwidgets.study.receiving import SIMULATED
+from hpwidgets.study.receiving import is_real
 from hpwidgets.study.site import Site
 from hpwidgets.study.study import Study
 from hpwidgets.widgets.parts import button, choice, note, set_visible, tabs
@@ -38,6 +38,17 @@ METHODS = {
 @cache
 def example() -> Study:
     return Study.load(data_path("country_simulated.hpstudy"))
+
+
+def _new_place(place: int, before: Sequence[Site], after: Sequence[Site]) -> int | None:
+    """Where a site went when the sites were reordered or renamed. None if it is gone."""
+    old, new = ([site.name for site in sites] for sites in (before, after))
+    if new[place : place + 1] == [old[place]]:
+        return place
+    if old[place] in new:
+        return new.index(old[place])
+    renamed = len(new) >= len(old) and new[place] not in old
+    return place if renamed and after[place].drafts == before[place].drafts else None
 
 
 class StudyPanel(TriangulationPanel):
@@ -64,11 +75,8 @@ class StudyPanel(TriangulationPanel):
     def _arranged(
         self, top: Sequence[widgets.Widget], consensus: widgets.Widget
     ) -> list[widgets.Widget]:
-        self.page, self._body, self._consensus = (
-            tabs([SITES, *METHODS, CONSENSUS, NATIONAL]),
-            widgets.VBox(),
-            consensus,
-        )
+        self.page = tabs([SITES, *METHODS, CONSENSUS, NATIONAL])
+        self._body, self._consensus = widgets.VBox(), consensus
         self.sites = SitesPage(self._sites_edited, self.open_census, self.notice)
         self.national = NationalPage(self._totalled)
         self.page.value = CONSENSUS
@@ -100,8 +108,11 @@ class StudyPanel(TriangulationPanel):
         set_visible(self.earlier, bool(names))
 
     def _load(self, study: Study, index: int) -> None:
-        if len(study.sites) < len(self.study.sites):
-            self._methods.clear()  # They are known by their site's place.
+        self._methods = {
+            (place, page): panel
+            for (before, page), panel in self._methods.items()
+            if (place := _new_place(before, self.study.sites, study.sites)) is not None
+        }
         super()._load(study, index)
         set_visible(self._sites, True)
         self._show_page()
@@ -116,39 +127,26 @@ class StudyPanel(TriangulationPanel):
             shown = [self.national]
         elif page in METHODS:
             panel = self.method(page)
-            kept = next(
-                (
-                    d
-                    for d in self.study.sites[self.site.index].drafts
-                    if d.panel == page and d.files
-                ),
-                None,
-            )
-            again = (
-                f"Upload {kept.source} again to go on: what you typed for it will come back."
-                if kept
-                else ""
-            )
-            self._again = note(again * bool(kept and kept.source != panel.source)).add_class(
-                "hp-leftovers"
-            )
-            set_visible(self._again, bool(kept and kept.source != panel.source))
-            shown = [self._again, panel]
+            kept = self._draft(page)
+            wanted = kept.source if kept and kept.files and kept.source != panel.source else ""
+            again = f"Upload {wanted} again to go on: what you typed for it will come back."
+            shown = [note(again * bool(wanted)).add_class("hp-leftovers"), panel]
+            set_visible(shown[0], bool(wanted))
         self._body.children = shown
+
+    def _draft(self, page: str) -> Draft | None:
+        drafts = self.study.sites[self.site.index].drafts
+        return next((draft for draft in drafts if draft.panel == page), None)
 
     def method(self, page: str) -> Any:
         """The panel of that method, for the site on show."""
         key = (self.site.index, page)
         if key not in self._methods:
             module, _, name = METHODS[page].rpartition(".")
-            self._methods[key] = panel = getattr(
-                import_module(f"hpwidgets.widgets.{module}"), name
-            )()
+            kind = getattr(import_module(f"hpwidgets.widgets.{module}"), name)
+            self._methods[key] = panel = kind()
             panel.handover.deliver_to(partial(self._added, panel))
-            kept = next(
-                (draft for draft in self.study.sites[key[0]].drafts if draft.panel == page), None
-            )
-            panel.drafting.follow(page, kept, partial(self._drafted, panel))
+            panel.drafting.follow(page, self._draft(page), partial(self._drafted, panel))
         return self._methods[key]
 
     def _start_afresh(self, study: Study, message: str, kept: Any = None) -> None:
@@ -205,10 +203,10 @@ class StudyPanel(TriangulationPanel):
             f"The study has {len(study.sites):,} sites and areas.",
         )
 
-    def receive(self, saved: str) -> None:
-        if SIMULATED not in saved:
+    def _take_estimates(self, incoming: Study) -> None:
+        if is_real(incoming):
             self._leave_example()
-        super().receive(saved)
+        super()._take_estimates(incoming)
 
     def _added(self, panel: Any, incoming: Study) -> None:
         draft, site = replace(panel.drafting.draft, typed={}), incoming.sites[0]
@@ -236,8 +234,7 @@ class StudyPanel(TriangulationPanel):
             self._show_page()
 
     def _totalled(self, nation: Nation) -> None:
-        others = (old for old in self.study.nations if old.population != nation.population)
-        self.study = replace(self.study, nations=(*others, nation))
+        self.study = self.study.with_nation(nation)
         self._remember()
         self.national.show(self.study)
 

@@ -62,16 +62,9 @@ class SitesPage(widgets.VBox):
         notice: Notice,
     ) -> None:
         self._sites: Sequence[Site] = ()
-        self._on_edit, self._on_census, self._notice, self._quiet = (
-            on_edit,
-            on_census,
-            notice,
-            Quiet(),
-        )
-        self.editor, self._overview = (
-            TableEditor("Sites", _COLUMNS, self._pasted, growable=True),
-            Blocks(),
-        )
+        self._on_edit, self._on_census, self._notice = on_edit, on_census, notice
+        self._quiet, self._overview = Quiet(), Blocks()
+        self.editor = TableEditor("Sites", _COLUMNS, self._pasted, growable=True)
         about = (
             "List every area of the country, also those with no estimates. Then choose a site "
             "above, and add its estimates from each method's page, or type them under Consensus."

@@ -124,9 +124,12 @@ class TriangulationPanel(widgets.VBox):
     def receive(self, saved: str) -> None:
         """Add the estimates of a study, given as the text of its file."""
         try:
-            self._replace(**vars(received(self.study, self.site.index, Study.from_json(saved))))
+            self._take_estimates(Study.from_json(saved))
         except InputError as error:
             self.notice.refuse(error)
+
+    def _take_estimates(self, incoming: Study) -> None:
+        self._replace(**vars(received(self.study, self.site.index, incoming)))
 
     def clear(self) -> None:
         self._replace(Study(), 0, "Cleared. Paste a table, or type in the first row.")
@@ -176,7 +179,7 @@ class TriangulationPanel(widgets.VBox):
         index, work = self.site.index, self.inputs.read()
         before = self.study.sites[index].triangulation
         self.history.record(small=len(work.estimates) >= len(before.estimates))
-        if "hp-refusal" in self.notice.value:
+        if self.notice.refusing:
             self.notice.say("")
         try:
             self.study = self.study.with_work(index, work)
