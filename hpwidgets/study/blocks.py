@@ -66,7 +66,7 @@ def statements_html(statements: Iterable[str]) -> str:
 def refusal_html(problems: Sequence[Problem], most: int = 8) -> str:
     lines = describe(tuple(problems), most=most).splitlines()
     items = "".join(f"<li>{escape(line)}</li>" for line in lines)
-    return f'<ul class="hp-refusal" role="alert">{items}</ul>'
+    return f'<div role="alert"><ul class="hp-refusal">{items}</ul></div>'
 
 
 def cautions_html(cautions: Iterable[object]) -> str:

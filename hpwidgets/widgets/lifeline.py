@@ -16,7 +16,7 @@ class Lifeline(anywidget.AnyWidget):
     as `file_name` when the kernel is gone. What other apps send goes to `on_handover`.
     """
 
-    _esm = asset("lifeline.js")
+    _esm = asset("access.js") + asset("lifeline.js")
     keeps = traitlets.Bool().tag(sync=True)
     takes = traitlets.Bool().tag(sync=True)
     file_name = traitlets.Unicode().tag(sync=True)

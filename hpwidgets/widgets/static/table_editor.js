@@ -86,7 +86,11 @@ export default {
 
     function addLine() {
       const line = { inputs: [], number: make("th", { scope: "row" }) };
-      const cells = main.map((column) => make("td", {}, field(column, line)));
+      const cells = main.map((column) => {
+        const cell = make("td", { className: `hp-${column.kind}-cell` }, field(column, line));
+        cell.dataset.label = column.label;
+        return cell;
+      });
       line.remove = button("×", () => {
         rows = rows.toSpliced(line.index, 1);
         opened.clear();
@@ -97,7 +101,7 @@ export default {
         make("tr", { className }, make("td", { colSpan: span }, ...content));
       line.extras = wide("hp-extras", ...extras);
       line.problems = wide("hp-problems");
-      const all = growable ? [line.number, ...cells, make("td", {}, line.remove)] : cells;
+      const all = growable ? [line.number, ...cells, make("td", { className: "hp-remove" }, line.remove)] : cells;
       line.body = make("tbody", {}, make("tr", {}, ...all), line.extras, line.problems);
       table.append(line.body);
       lines.push(line);
