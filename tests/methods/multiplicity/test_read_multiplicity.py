@@ -131,8 +131,10 @@ def test_subgroups_compare_what_a_cell_means(of, people):
     assert hp.multiplicity_total(sample, of).estimate == 10 * people
 
 
-def test_a_share_is_among_those_who_are_known():
-    share = hp.multiplicity_ratio(hp.read_multiplicity(UNITS, PEOPLE, frame_size=40), "hiv = yes")
+@pytest.mark.parametrize("word", ["Unknown", "Not sure", "declined", "Ne sait pas", "not tested"])
+def test_a_share_is_among_those_who_are_known(word):
+    people = PEOPLE.replace("Unknown", word)
+    share = hp.multiplicity_ratio(hp.read_multiplicity(UNITS, people, frame_size=40), "hiv = yes")
     assert share.estimate == pytest.approx(2 / 3)
     assert "unknown" in repr(share)
 
