@@ -38,7 +38,7 @@ class QuantityAxis:
     @classmethod
     def over(cls, kind: ScaleName, values: Sequence[float]) -> Self:
         ratio = max(values) / max(min(values), 1e-300) if kind == "log" and values else 1
-        if ratio < 5:
+        if ratio < 10:
             return cls(kind, () if ratio < 2 else (1, 1.5, 2, 3, 4, 5, 7))
         return cls(kind, (1, 2, 5) if ratio < 1000 else (1,))
 

@@ -107,7 +107,7 @@ def forest_figure(source: Forest | Decoding, tree: int | None = None) -> Figure:
     rows: list[Row] = []
     if tree is not None and with_string:
         string = forest.strings[tree - 1]
-        symbol_row = {"kind": "symbol", "wave": -1, "size": 22 if len(string) <= 30 else 12}
+        symbol_row = {"kind": "symbol", "wave": -1, "size": 18 if len(string) <= 30 else 12}
         rows += [symbol_row | {"x": n, "text": s} for n, s in enumerate(string)]
         columns = (float(column) for column, symbol in enumerate(string) if symbol not in "()")
         x = dict(zip(drawn, columns, strict=True))
