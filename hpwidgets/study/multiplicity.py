@@ -18,7 +18,7 @@ from hpwidgets.methods.multiplicity.reports import PEOPLE
 from hpwidgets.methods.multiplicity.residuals import residual_checks
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
 from hpwidgets.methods.multiplicity.total import Total, Totals
-from hpwidgets.study.blocks import Block
+from hpwidgets.study.blocks import Block, Cautions
 from hpwidgets.study.sheets import Line, Number, Sheet
 
 ESTIMATORS = ("Multiplicity", "Horvitz-Thompson", "Regression", "Ratio")
@@ -76,7 +76,7 @@ def overview_blocks(
         blocks.append(_totals_sheet("Among people", "Figure", Totals({ratio.name: ratio})))
     if 1 < len(sample.design.names) <= MOST_LINES:
         shares = stratum_shares(sample, of)
-        blocks += [_totals_sheet("Strata", "Stratum", shares), *shares.cautions]
+        blocks += [_totals_sheet("Strata", "Stratum", shares), Cautions(shares.cautions)]
     return blocks
 
 
@@ -93,7 +93,7 @@ def regression_blocks(fit: MultiplicityRegression) -> list[Block]:
         *[f"All together, {fit.test()!r}"] * (len(fit.terms) > 2),
     ]
     own = [caution for caution in fit.cautions if caution not in map(str, fit.sample.problems)]
-    return [Sheet("Coefficients", header, rows), " ".join(said), *own, charts.line(fit)]
+    return [Sheet("Coefficients", header, rows), " ".join(said), Cautions(own), charts.line(fit)]
 
 
 def residual_blocks(fit: MultiplicityRegression) -> list[Block]:

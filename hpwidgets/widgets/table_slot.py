@@ -1,6 +1,7 @@
 """Uploading or pasting one table, and choosing its columns. It shows no rows."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from html import escape
 
 import ipywidgets as widgets
@@ -26,7 +27,11 @@ from hpwidgets.widgets.room import check_allowed
 
 
 class TableSlot(widgets.VBox):
-    """`labels` name the roles whose column can be chosen. `on_file` follows a new table or none."""
+    """`labels` name the roles whose column can be chosen. `on_file` follows a new table or none.
+
+    `read` stands in for `read_sheet`, and must give no column a role. The slot joins `group`, in
+    which each role is chosen once, among the headers of all the tables that have it.
+    """
 
     def __init__(
         self,
@@ -38,13 +43,23 @@ class TableSlot(widgets.VBox):
         on_file: Callable[[], None],
         on_column: Callable[[], None],
         *extra: widgets.Widget,
+        read: "Callable[[Source], Sheet] | None" = None,
+        group: "list[TableSlot] | None" = None,
     ) -> None:
         self.sheet: Sheet | None = None
-        self._title, self._roles, self._notice, self._on_file = title, roles, notice, on_file
-        self._quiet, self._status = Quiet(), widgets.HTML()
-        self.columns = {
-            role: choice(label, roles[role].holds.capitalize()) for role, label in labels.items()
+        self._title, self._notice, self._on_file = title, notice, on_file
+        self._read = read or partial(
+            read_sheet, title=title, roles=roles, named=dict.fromkeys(roles, "")
+        )
+        self._group = [] if group is None else group
+        self._quiet: Quiet = self._group[0]._quiet if self._group else Quiet()
+        self._status = widgets.HTML()
+        shared = {role: c for slot in self._group for role, c in slot.columns.items()}
+        self.columns: dict[str, widgets.Widget] = {
+            role: shared.get(role) or choice(label, roles[role].holds.capitalize())
+            for role, label in labels.items()
         }
+        self._group.append(self)
         self.pasted = paste_box(f"Paste the {title} here", 3)
         self._remove = button("Remove", self.remove)
         upload = FilePicker(
@@ -61,8 +76,8 @@ class TableSlot(widgets.VBox):
         super().__init__([row(upload, self._remove, self._status), about, more])
         self.add_class("hp-slot")
         self.put(None)
-        for control in self.columns.values():
-            self._quiet.on_change(control, on_column)
+        for role in self.columns.keys() - shared:
+            self._quiet.on_change(self.columns[role], on_column)
 
     @property
     def name(self) -> str:
@@ -82,22 +97,21 @@ class TableSlot(widgets.VBox):
     def put(self, source: "Source | None") -> None:
         """Without telling the owner. A file that is no table raises, and leaves all in place."""
         check_allowed(source)
-        unassigned = dict.fromkeys(self._roles, "")
-        self.sheet = sheet = (
-            None if source is None else read_sheet(source, self._title, self._roles, unassigned)
-        )
+        self.sheet = sheet = None if source is None else self._read(source)
         self._status.value = (
             "" if sheet is None else escape(f"{self.name}: {counted(len(sheet), 'row')}")
         )
         set_visible(self._remove, sheet is not None)
-        headers = [] if sheet is None else list(dict.fromkeys(sheet.others))
-        for control in self.columns.values():
+        for role, control in self.columns.items():
+            sheets = (slot.sheet for slot in self._group if role in slot.columns)
+            headers = dict.fromkeys(h for held in sheets if held is not None for h in held.others)
             options = [
                 ("(by its header)", None),
                 ("(none)", ""),
                 *((name, name) for name in headers),
             ]
-            self._quiet.offer(control, options, keep=bool(control.value))
+            # A group's tables arrive one by one, and "(none)" must outlast that.
+            self._quiet.offer(control, options, keep=bool(control.value) or len(self._group) > 1)
 
     def open_file(self, source: "Source | None") -> None:
         self.put(source)

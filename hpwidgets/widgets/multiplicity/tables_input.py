@@ -1,43 +1,34 @@
-"""Uploading or pasting the tables of a network survey, and their check. It shows no rows."""
+"""The tables of a network survey, and the figures that are typed in place of some."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from html import escape
 
 import ipywidgets as widgets
 
-from hpwidgets.core.errors import InputError
-from hpwidgets.core.formats import MAX_BYTES, SUFFIXES
-from hpwidgets.core.rounding import counted
+from hpwidgets.core.resources import is_example
 from hpwidgets.core.sheet import Sheet
 from hpwidgets.core.table import Source
 from hpwidgets.methods.multiplicity.read import TABLES, read_multiplicity
 from hpwidgets.methods.multiplicity.roles import ROLES, read_part
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
-from hpwidgets.study.blocks import block_html, cautions_html
-from hpwidgets.widgets.files import FilePicker
 from hpwidgets.widgets.parts import (
+    Notice,
     Quiet,
-    button,
-    choice,
     folded,
     number_box,
-    paste_box,
-    row,
     set_visible,
-    step,
     typed_number,
     typed_whole,
 )
-from hpwidgets.widgets.room import check_allowed
+from hpwidgets.widgets.table_slot import TableSlot
 
 _TABLES = {
-    "units": ("sampled units", "One row for each, also if it reported nobody: unit, covariates"),
-    "links": ("reports", "One row for each report: unit, multiplicity, and perhaps person"),
-    "frame": ("frame", "Optional. One row for each unit, or for each stratum with its M"),
-    "all_links": ("all ties", "Optional, for an exact Horvitz-Thompson variance: person, unit"),
+    "units": ("sampled units", "A row for each, also if it reported nobody: unit, covariates."),
+    "links": ("reports", "A row for each: unit, multiplicity, and perhaps person."),
+    "frame": ("frame", "Optional. A row for each unit, or for each stratum with its M."),
+    "all_links": ("ties", "A row for every tie of those reported: person, unit."),
 }
-_ROLE_LABELS = {
+_COLUMNS = {
     "unit": "Unit id",
     "multiplicity": "Multiplicity",
     "person": "Person id",
@@ -49,133 +40,76 @@ _ROLE_LABELS = {
 
 
 class TablesInput(widgets.VBox):
-    """Step 1. `sample()` gives the checked sample, or raises `InputError`."""
+    """`sheets` are in the order of their arrival, which a saved draft's digest depends on."""
 
     def __init__(
         self,
+        notice: Notice,
+        quiet: Quiet,
         on_change: Callable[[], None],
         on_new_survey: Callable[[], None],
-        on_error: Callable[[InputError], None],
     ) -> None:
         self.sheets: dict[str, Sheet] = {}
-        self.is_example, self._on_new_survey = False, on_new_survey
-        self._on_change, self._on_error, self.quiet = on_change, on_error, Quiet()
-        self._status = {title: widgets.HTML() for title in _TABLES}
-        self._remove = {title: button("Remove", partial(self.remove, title)) for title in _TABLES}
-        slots = {
-            title: widgets.VBox(
-                [
-                    row(
-                        FilePicker(
-                            f"Upload {label}",
-                            SUFFIXES,
-                            partial(self.open_file, title),
-                            on_error,
-                            personal=True,
-                        ),
-                        self._remove[title],
-                        self._status[title],
-                    ),
-                    widgets.HTML(block_html(f"{hint}.")),
-                ]
-            ).add_class("hp-slot")
-            for title, (label, hint) in _TABLES.items()
-        }
+        self._on_change, self._on_new_survey = on_change, on_new_survey
+        self.slots: dict[str, TableSlot] = {}
+        group: list[TableSlot] = []
+        for title, roles in TABLES.items():
+            self.slots[title] = TableSlot(
+                *_TABLES[title],
+                ROLES,
+                {role: _COLUMNS[role] for role in roles},
+                notice,
+                partial(self._new_table, title),
+                on_change,
+                read=partial(read_part, title=title, roles=roles, named=dict.fromkeys(ROLES, "")),
+                group=group,
+            )
+        shared = {role: box for slot in group for role, box in slot.columns.items()}
+        self.columns = {role: shared[role] for role in _COLUMNS}
         self.frame_size = number_box("Units in the frame", "How many the sample was drawn from")
         self.sampled = number_box("Units sampled", "Also those that reported nobody")
-        self.pasted_as = choice("This is the table of", "", [(v[0], k) for k, v in _TABLES.items()])
-        self.pasted = paste_box("Paste here")
-        self.columns = {
-            r: choice(label, ROLES[r].holds.capitalize()) for r, label in _ROLE_LABELS.items()
-        }
         self.replaced = widgets.Checkbox(description="Drawn with replacement", indent=False)
-        self.check = widgets.HTML().add_class("hp-check")
-        super().__init__(
-            [
-                step(
-                    "1. Tables", f"CSV, Excel, Stata or SPSS, up to {MAX_BYTES // 2**20} MB each."
-                ),
-                *(slots["units"], slots["links"], slots["frame"], self.frame_size, self.sampled),
-                folded(
-                    "Or paste a table",
-                    self.pasted_as,
-                    self.pasted,
-                    button("Read it", self._read_paste),
-                ),
-                folded(
-                    "Columns and more", *self.columns.values(), self.replaced, slots["all_links"]
-                ),
-                self.check,
-            ]
-        )
-        for control in (self.frame_size, self.sampled, self.replaced, *self.columns.values()):
-            self.quiet.on_change(control, on_change)
+        typed = [self.frame_size, self.sampled, self.replaced]
+        self.controls = [*typed, *self.columns.values()]
+        *main, ties = group
+        super().__init__([*main, *typed, folded("For an exact Horvitz-Thompson variance", ties)])
+        for control in typed:
+            quiet.on_change(control, on_change)
 
-    @property
-    def source(self) -> str:
-        return ", ".join(sheet.table.name for sheet in self.sheets.values())
-
-    def open_all(self, sources: Mapping[str, Source], frame_size: float | None = None) -> None:
-        self.sheets = {title: _unassigned(title, source) for title, source in sources.items()}
-        with self.quiet:
-            self.frame_size.value = "" if frame_size is None else f"{frame_size:.15g}"
-        self._tables_changed()
+    def open_all(self, sources: Mapping[str, Source]) -> None:
+        for title, source in sources.items():
+            self.slots[title].put(source)
+        self._collect()
 
     def open_file(self, title: str, source: Source) -> None:
-        """A file that is no table raises, and leaves all in place. The example goes as a whole."""
-        sheet = _unassigned(title, source)
-        leading = "units" if "units" in self.sheets else "links"
-        before = self.sheets.get(title) if title == leading else None
-        if self.is_example or (before and before.table.name != sheet.table.name):
-            self._on_new_survey()
-        self.sheets = ({} if self.is_example else self.sheets) | {title: sheet}
-        self.is_example = False
-        self._tables_changed()
+        self.slots[title].open_file(source)
 
-    def remove(self, title: str) -> None:
-        self.sheets.pop(title, None)
-        self._tables_changed()
+    def _new_table(self, title: str) -> None:
+        """The example goes as a whole. A leading table of another name is another survey."""
+        if (name := self.slots[title].name) and not is_example(name):
+            examples = [key for key, sheet in self.sheets.items() if is_example(sheet.table.name)]
+            leading = "units" if "units" in self.sheets else "links"
+            before = self.sheets.get(title) if title == leading else None
+            if examples or (before is not None and before.table.name != name):
+                self._on_new_survey()
+            for key in examples:
+                del self.sheets[key]
+                if key != title:
+                    self.slots[key].put(None)
+        self._collect()
 
-    def _read_paste(self) -> None:
-        try:
-            self.open_file(self.pasted_as.value, self.pasted.value + "\n")
-            self.pasted.value = ""  # The screen may be a projector.
-        except InputError as error:
-            self._on_error(error)
-
-    def _tables_changed(self) -> None:
-        for title in _TABLES:
-            sheet = self.sheets.get(title)
-            held = "" if sheet is None else f"{sheet.table.name}: {counted(len(sheet), 'row')}"
-            self._status[title].value = escape(held)
-            set_visible(self._remove[title], sheet is not None)
-        for role, control in self.columns.items():
-            sheets = (sheet for title, sheet in self.sheets.items() if role in TABLES[title])
-            headers = dict.fromkeys(name for sheet in sheets for name in sheet.table.header if name)
-            options = [("(by its header)", None), ("(none)", ""), *((h, h) for h in headers)]
-            self.quiet.offer(control, options, keep=True)
+    def _collect(self) -> None:
+        held = ((title, self.slots[title].sheet) for title in (*self.sheets, *self.slots))
+        self.sheets = {title: sheet for title, sheet in held if sheet is not None}
         set_visible(self.sampled, "units" not in self.sheets)
         self._on_change()
 
     def sample(self) -> MultiplicitySample:
-        self.check.value = ""
-        sampled = None if "units" in self.sheets else typed_whole(self.sampled)
-        sheets = self.sheets
-        sample = read_multiplicity(
-            *map(sheets.get, ("units", "links", "frame")),
-            all_links=sheets.get("all_links"),
+        return read_multiplicity(
+            *map(self.sheets.get, ("units", "links", "frame")),
+            all_links=self.sheets.get("all_links"),
             frame_size=typed_number(self.frame_size, whole=True),
-            sampled=sampled,
+            sampled=None if "units" in self.sheets else typed_whole(self.sampled),
             with_replacement=self.replaced.value,
-            columns={role: c.value for role, c in self.columns.items() if c.value is not None},
+            columns={role: h for slot in self.slots.values() for role, h in slot.named.items()},
         )
-        verdict = "See the points below." if sample.problems else "No faults were found."
-        lead = f"<p><b>Check.</b> {escape(sample.summary)} {verdict}</p>"
-        self.check.value = lead + cautions_html(sample.problems)
-        return sample
-
-
-def _unassigned(title: str, source: Source) -> Sheet:
-    """Its columns get their roles later, so that a doubt about them can be settled on the page."""
-    check_allowed(source)
-    return read_part(source, title, TABLES[title], dict.fromkeys(ROLES, ""))
