@@ -25,7 +25,19 @@ def upload(explorer, text):
 def test_it_opens_on_an_answer_labelled_as_simulated(explorer):
     assert explorer.result.best.name == "M1x2"
     assert "M1x2 fits best" in explorer.answer.value
-    assert "simulated" in explorer.answer.value
+    assert "simulated" in explorer.notice.value
+    explorer.input.open_strings("(.(..))")
+    explorer.task.wait()
+    assert "simulated" not in explorer.notice.value
+
+
+def test_the_planner_says_that_its_figures_are_invented_until_they_are_replaced():
+    planner = hp.SeedPlanner()
+    assert "invented" in planner.notice.value
+    planner.counts.value = "40 30 20 10"
+    assert not planner.notice.value
+    planner.kind.value = "M1x2"
+    assert "invented" in planner.notice.value
 
 
 def test_every_tab_for_every_model(explorer):

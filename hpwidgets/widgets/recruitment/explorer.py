@@ -35,6 +35,7 @@ from hpwidgets.widgets.parts import (
     button,
     choice,
     folded,
+    note,
     row,
     set_visible,
     step,
@@ -85,7 +86,7 @@ class RecruitmentExplorer(TwoColumns):
         self._bootstrap = row(self.test, button("Run the bootstrap", self._locked(self.bootstrap)))
         own = folded(
             "Write your own grammar",
-            widgets.HTML(block_html(_SYNTAX)),
+            note(_SYNTAX),
             self.grammar,
             button("Fit it", self._locked(self.fit_own)),
         )
@@ -136,7 +137,7 @@ class RecruitmentExplorer(TwoColumns):
         self.task.stop()
         self.result, self._tests, self._intervals = None, [], {}
         set_visible(self._resume, False)
-        self.notice.say("")
+        self._reset_notice()
         try:
             self.forest = forest = self.input.forest()
         except InputError as error:
@@ -155,9 +156,12 @@ class RecruitmentExplorer(TwoColumns):
             self._start("Fitting the models", partial(compare_grammars, forest), self._first_fits)
         self._show()
 
+    def _reset_notice(self) -> None:
+        table = self.input.picker.table
+        self.notice.say(_SIMULATED * (table is not None and table.name == EXAMPLE))
+
     def _about(self) -> str:
-        source = self.input.source
-        return block_html(_SIMULATED if source == EXAMPLE else f"From {source}.")
+        return block_html(f"From {self.input.source}.") * (self.input.source != EXAMPLE)
 
     def _first_fits(self, comparison: Comparison) -> None:
         self._compared(comparison)
@@ -231,7 +235,7 @@ class RecruitmentExplorer(TwoColumns):
                 self._compared(result)
 
             self._own_is_ranked = False
-            self.notice.say("")
+            self._reset_notice()
             self._start("Fitting your grammar", work, done)
 
     def _show(self) -> None:

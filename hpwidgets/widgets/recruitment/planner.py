@@ -19,6 +19,7 @@ from hpwidgets.widgets.parts import Blocks, Notice, TwoColumns, choice, labelled
 from hpwidgets.widgets.recruitment.goal import Goal
 
 _COUNTS_HINT = "How many people brought in 0, 1, 2, ... recruits; counts or percentages"
+_INVENTED = "These figures on how people recruit are an invented example. Enter your own."
 
 
 class SeedPlanner(TwoColumns):
@@ -67,12 +68,13 @@ class SeedPlanner(TwoColumns):
             self.mean: ("M1_binomial",),
             self.coupons: ("M1_binomial",),
         }
+        self._invented = {c: c.value for c in self._needed_by if c is not self.coupons}
         inputs = [
             step(
                 "1. How people recruit",
                 "Take it from an earlier round, or from this one so far. Count only people who had "
-                "coupons and time to use them. The figures shown are an invented example. To fit a "
-                "model to a survey file, use the recruitment explorer.",
+                "coupons and time to use them. To fit a model to a survey file, use the "
+                "recruitment explorer.",
             ),
             *(self.kind, *self._needed_by),
             step("2. The goal"),
@@ -103,7 +105,8 @@ class SeedPlanner(TwoColumns):
     def _refresh(self) -> None:
         for control, kinds in self._needed_by.items():
             set_visible(control, self.kind.value in kinds)
-        self.notice.say("")
+        used = (c for c in self._invented if self.kind.value in self._needed_by[c])
+        self.notice.say(_INVENTED * any(c.value == self._invented[c] for c in used))
         options = self.goal.options | {
             "enrolled": self.enrolled.value,
             "holding": self.holding.value,
