@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 
 import docx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -124,9 +125,9 @@ def test_a_dask_cluster_gives_the_same_figures():
     from distributed import Client
     from joblib import parallel_config
 
-    from benchmarks.many_sites import simulated_sites
+    from benchmarks.inputs import sites
 
-    table = simulated_sites(100)
+    table = sites(100, np.random.default_rng(1))
     with (
         Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as c,
         parallel_config("dask"),
