@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.resources import __version__
+from hpwidgets.launch import startup  # noqa: F401
 
 APPS_PORT, LAB_PORT = 8866, 8888
 

@@ -79,6 +79,11 @@ def test_too_many_cells(reader, monkeypatch):
         READERS[reader](rows("a,b", "{},1", 50))
 
 
+def test_short_rows_under_a_very_wide_header():
+    with pytest.raises(hp.InputError, match="over 20,000,000 cells"):
+        hp.read_hot_spots(rows(f"spot,count{',' * 2000}note", "H{},4", 10_000))
+
+
 def test_a_workbook_that_unpacks_too_large(monkeypatch):
     monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 10**5)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
@@ -93,6 +98,8 @@ PAST = {
     "estimates": ("10,000", lambda: hp.read_estimates(rows(COLUMNS, "m{},5,4,6", 10_001))),
     "correlated": ("200", lambda: hp.triangulate(estimates(201, shared_survey="RDS"))),
     "sites": ("2,000", lambda: hp.Study().with_census(rows("site,adults", "s{},900", 2001))),
+    "areas": ("10,000 areas", lambda: hp.national_total([hp.Area("A", 900)] * 10_001)),
+    "area draws": ("20,000,000", lambda: hp.national_total([hp.Area("A", 900)] * 201, draws=10**5)),
     "nested study": ("not a study file", lambda: hp.Study.from_json("[" * 10**5)),
     "rds size": ("ten billion", lambda: hp.rds_estimate(survey(), "hiv", population_size=HUGE)),
     "prior median": ("100,000,000", lambda: hp.sspse(survey(), HUGE)),
@@ -122,6 +129,13 @@ PAST = {
         ),
     ),
     "hot spots": ("10,000,000", lambda: hp.read_hot_spots("count\n3\n9\n", listed_in_all=HUGE)),
+    "no float": ("The count must", lambda: hp.multiplier(10**400, proportion=0.2, sample_size=400)),
+    "no float factor": (
+        "to 1",
+        lambda: hp.scale_up(households(), "sex_workers", visibility=10**400),
+    ),
+    "seed": ("The seed", lambda: hp.simulate_population(seed=-1)),
+    "examined": ("The limit", lambda: hp.influence(hp.triangulate(estimates(3)), limit=-1)),
     "simulated survey": ("1,000,000", lambda: hp.simulate_population(HUGE)),
     "simulated mapping": ("1,000,000", lambda: hp.simulate_mapping(HUGE)),
     "simulated network": ("2,000,000", lambda: hp.simulate_network(people=HUGE)),

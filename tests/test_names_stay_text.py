@@ -182,6 +182,10 @@ def test_in_results_and_charts(method, name):
         assert name[:10] in drawn(chart)  # A long label is cut short.
 
 
+def test_a_name_of_many_pages_is_cut_before_it_is_drawn():
+    assert "word word" in drawn(hp.plot(hp.triangulate(estimates("word " * 20_000))))
+
+
 def within(widget):
     yield widget
     for child in getattr(widget, "children", ()):

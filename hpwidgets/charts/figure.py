@@ -24,6 +24,8 @@ TEXT: dict[str, Any] = {
     "titleFontSize": FONT_SIZE,
     "titleFontWeight": "normal",
 }
+LONGEST_LABEL = 200
+"""More than is ever drawn. Vega takes minutes to shorten a label of several pages."""
 WITHOUT_NUMBER = "slice(datum.value, indexof(datum.value, ' ') + 1)"
 
 
@@ -121,4 +123,4 @@ def of_kind(*kinds: str) -> alt.Chart:
 
 def numbered(position: int, label: str) -> str:
     """A key that keeps labels in order, and apart if they are alike. `WITHOUT_NUMBER` undoes it."""
-    return f"{position:05} {printable(label)}"
+    return f"{position:05} {printable(label)[:LONGEST_LABEL]}"

@@ -30,6 +30,7 @@ def _design(_: None) -> Chart:
     def x(field: str) -> alt.X:
         return alt.X(
             f"{field}:Q",
+            scale={"range": [0, {"expr": "width - 45"}]},  # Room for the labels.
             axis={"title": "People", "format": ",.8~r", "tickCount": 7, "gridColor": "#ececec"}
             | TEXT,
         )

@@ -2,7 +2,17 @@
 
 import altair as alt
 
-from hpwidgets.charts.figure import BLUE, FONT_SIZE, GREY, Chart, Figure, QuantityAxis, Row, of_kind
+from hpwidgets.charts.figure import (
+    BLUE,
+    FONT_SIZE,
+    GREY,
+    LONGEST_LABEL,
+    Chart,
+    Figure,
+    QuantityAxis,
+    Row,
+    of_kind,
+)
 from hpwidgets.core.errors import printable
 from hpwidgets.core.rounding import figure
 from hpwidgets.methods.scaleup.back import TOO_FAR, BackEstimates
@@ -29,7 +39,7 @@ def back_estimates(result: BackEstimates) -> Figure:
     rows: list[Row] = [
         {
             "kind": "near" if 1 / TOO_FAR <= estimate / size <= TOO_FAR else "far",
-            "name": printable(name),
+            "name": printable(name)[:LONGEST_LABEL],
             "size": size,
             "estimate": estimate,
             "text": f"{printable(name)}: {figure(estimate)} for {size:,.0f}",

@@ -56,8 +56,18 @@ def check_whole(value: object, what: str, least: int, most: int) -> None:
         raise InputError(f"{what} must be a whole number from {least:,} to {most:,}.")
 
 
+def as_float(number: Real) -> float:
+    """A whole number too large for a float is infinite."""
+    try:
+        return float(number)
+    except OverflowError:
+        return -np.inf if number < 0 else np.inf
+
+
 def check_between(value: object, what: str, least: float, most: float) -> None:
-    if isinstance(value, bool) or not (isinstance(value, Real) and least <= float(value) <= most):
+    if isinstance(value, bool) or not (
+        isinstance(value, Real) and least <= as_float(value) <= most
+    ):
         raise InputError(f"{what} must be a number from {least:,.10g} to {most:,.10g}.")
 
 

@@ -20,14 +20,15 @@ Progress = Callable[[float, float], None]
 Result = TypeVar("Result")
 
 
-def check_seed(seed: int) -> None:
+def checked_seed(seed: int) -> int:
     check_whole(seed, "The seed", 0, 2**63 - 1)
+    return seed
 
 
 def check_replicates(count: int, seed: int, *, allow_none: bool = False) -> None:
     if not (allow_none and count == 0):
         check_whole(count, "The number of replicates", FEWEST_REPLICATES, MAX_REPLICATES)
-    check_seed(seed)
+    checked_seed(seed)
 
 
 def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:

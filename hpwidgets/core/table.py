@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from hpwidgets.core.errors import InputError, Problem, listed, quoted
-from hpwidgets.core.formats import Grid, Line, check_size, frame_grid, grids_in, text_grid
+from hpwidgets.core.formats import (
+    MAX_CELLS,
+    Grid,
+    Line,
+    check_size,
+    frame_grid,
+    grids_in,
+    text_grid,
+)
 from hpwidgets.core.numbers import Cell, Mark, as_text, readings
 
 if TYPE_CHECKING:
@@ -271,6 +279,11 @@ def _table(name: str, grid: Grid, start: int) -> Table:
     if grid.separator == " " and all(len(cells) == len(header) + 1 for _, cells in body):
         header = ["", *header]  # R's write.table gives the row names no header.
     width = len(header)
+    if width * len(body) > MAX_CELLS:  # Short rows are filled out to the header's width.
+        raise InputError(
+            f"{name} has {len(body):,} rows under a header of {width:,} columns, which is over "
+            f"{MAX_CELLS:,} cells. Delete any stray cells far to the right, or save a smaller copy."
+        )
     if grid.separator and (long := [row for row, cells in body if _filled(cells[width:])]):
         message = (
             f"It has more cells than the header has columns ({width}). If a name or a number "

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hpwidgets.core.arrays import Floats
-from hpwidgets.core.errors import InputError, quoted
+from hpwidgets.core.errors import InputError, as_float, quoted
 from hpwidgets.core.numbers import PLAIN, as_percent, split_estimate
 from hpwidgets.core.rounding import as_given, rounded
 from hpwidgets.core.scales import LOG, LOGIT, Z_95
@@ -45,7 +45,8 @@ class Uncertain:
             raise InputError(
                 f"{what}: give a number, or one with its 95% limits, such as {quoted(example)}."
             )
-        value, lower, upper = np.resize(np.array(numbers, dtype=float), 3).tolist()
+        floats = [as_float(number) for number in numbers if isinstance(number, Real)]
+        value, lower, upper = np.resize(floats, 3).tolist()
         most = 1 if share else most
         if not (least <= value <= most and lower >= 0 and upper <= most):
             hint = (

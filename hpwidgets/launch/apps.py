@@ -81,6 +81,7 @@ def apps_config(idle: int) -> Config:
     os.environ["JUPYTER_PATH"] = os.pathsep.join(
         filter(None, [templates, os.getenv("JUPYTER_PATH")])
     )
+    os.environ["PYTHONSTARTUP"] = str(Path(__file__).with_name("startup.py"))
     # Some Windows registries call these plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")

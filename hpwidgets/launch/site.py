@@ -53,8 +53,7 @@ def _output_html(output: Any, alt: str) -> str:
     return str(data.get("text/html") or f"<pre>{escape(text)}</pre>" * bool(text))
 
 
-def _parts(lesson: Path) -> Iterator[str]:
-    notebook = nbformat.read(lesson, as_version=4)
+def _parts(notebook: Any) -> Iterator[str]:
     config = base_config()
     config.KernelManager.merge(config.MappingKernelManager)
     with TemporaryDirectory() as scratch:
@@ -80,9 +79,13 @@ def write_site(folder: Path, lessons: Sequence[Path] = ()) -> Iterator[Path]:
     )
     colours = HtmlFormatter(style="xcode").get_style_defs(".highlight")
     for lesson, name, following in zip(lessons, names, [*names[1:], ""], strict=True):
+        notebook = nbformat.read(lesson, as_version=4)
+        title = notebook.cells[0].source.partition("\n")[0].lstrip("# ")
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            page = template.render(parts=_parts(lesson), following=following, colours=colours)
+            page = template.render(
+                parts=_parts(notebook), page_title=title, following=following, colours=colours
+            )
             (folder / name).write_text(page, encoding="utf-8")
         except OSError as error:
             raise InputError(

@@ -33,5 +33,9 @@ def read_sites(source: Source, scale: ScaleName) -> list[Site]:
         sites[entry.site] = replace(
             site, triangulation=replace(site.triangulation, estimates=rows), **census
         )
-    kept = [site for site in sites.values() if site.triangulation.estimates or not is_sum(site)]
+    kept = [
+        site
+        for site in sites.values()
+        if site.triangulation.estimates or ((site.name or site.adults) and not is_sum(site))
+    ]
     return kept or list(sites.values())

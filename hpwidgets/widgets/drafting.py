@@ -81,6 +81,8 @@ class Drafting:
             for made in self._files()
             if made is not None and made.recipe
         )
+        if sorted(files) == sorted(self._waiting.files):
+            files = self._waiting.files  # The order in which they are uploaded again is no change.
         decisive = {label: _read(control) for label, control in _by_label(self._decisive()).items()}
         typed = {label: _read(control) for label, control in self._controls.items()}
         waiting = self._waiting.typed if self._waiting.source == self._source() else {}

@@ -32,13 +32,15 @@ class Pages(widgets.VBox):
     def __init__(self, pages: Mapping[str, Page], notice: Notice, file_name: str) -> None:
         self.shown: list[Block] = []
         self._pages, self._file_name, self._turn = pages, file_name, threading.Lock()
-        self.tab, self._controls, self.blocks = tabs(pages), widgets.VBox(), Blocks()
+        self.tab, self._controls, self._blocks = tabs(pages), widgets.VBox(), Blocks()
         self.task = Task(lambda error: self._show([Refusal(error.problems)]), self._cancelled)
         self._resume = button("Resume", self.refresh)
         download = Download("Download this page's tables", self._tables_file, notice.refuse)
-        super().__init__([self.tab, self._controls, self.task, self._resume, self.blocks, download])
+        super().__init__(
+            [self.tab, self._controls, self.task, self._resume, self._blocks, download]
+        )
         set_visible(self.tab, len(pages) > 1)
-        self.blocks.add_class("hp-answer")
+        self._blocks.add_class("hp-answer")
         self.tab.observe(lambda _: self.refresh(), "value")
 
     @property
@@ -60,7 +62,7 @@ class Pages(widgets.VBox):
 
     def _show(self, blocks: list[Block]) -> None:
         self.shown = blocks
-        self.blocks.show(blocks)
+        self._blocks.show(blocks)
 
     def _cancelled(self) -> None:
         set_visible(self._resume, True)

@@ -121,7 +121,7 @@ class SurveyPicker(widgets.VBox):
             recipe = recipe_of(
                 "read_rds", source=self.file, day_first=self.day_first.value, **self._chosen
             )
-            self._whole = replace(survey, recipe=recipe)
+            self._whole, sites = replace(survey, recipe=recipe), survey.separate_sites
         except InputError as error:
             self._whole = None
             self.check.value = f"<p><b>{escape(self.name)} cannot be used yet.</b></p>"
@@ -133,7 +133,6 @@ class SurveyPicker(widgets.VBox):
             verdict = verdict if count else "No faults were found."
             lead = f"<b>{escape(self.name)}</b>: {escape(survey.summary)} {verdict}"
             self.check.value = f"<p>{lead}</p>{cautions_html([*survey.problems, *survey.notes])}"
-            sites = survey.separate_sites
         with self._quiet:
             self.site.options = [*((name, name) for name in sites), ("all sites together", None)]
             self.site.index = 0

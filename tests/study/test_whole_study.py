@@ -211,3 +211,8 @@ def test_a_population_is_one_however_it_is_spelt():
     )
     sites = study.with_census(upload("site,population,adults\nKisa,REFUGIES,7000\n")).sites
     assert ({site.population for site in sites}, sites[0].adults) == ({"Réfugiés"}, 7000)
+
+
+def test_a_row_of_dashes_under_the_header_is_no_site():
+    table = "site,adults,method,estimate,lower,upper\n,-,,-,-,-\nKisa,90000,Mapping,900,700,1200\n"
+    assert [site.name for site in hp.Study.from_table(table).sites] == ["Kisa"]

@@ -115,3 +115,9 @@ def test_estimates_sent_again_renew_their_rows_and_keep_their_scores(panel):
     first, *others = room.result.estimates
     assert (first.confidence, first.rationale, len(others)) == (70, "Fair", 3)
     assert first.estimate == pytest.approx(panel.estimates()[0].estimate, rel=1e-3)
+
+
+def test_a_column_of_coupons_chosen_as_the_site_is_refused_on_the_page(panel):
+    panel.picker.columns["issued"].value = ("hiv",)
+    panel.picker.columns["site"].value = "hiv"
+    assert "cannot be used yet" in panel.picker.check.value and panel.picker.survey is None

@@ -12,7 +12,13 @@ from scipy.special import logit, ndtri
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_between, check_whole
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_replicates, in_batches
+from hpwidgets.core.replicates import (
+    DEFAULT_SEED,
+    Progress,
+    check_replicates,
+    checked_seed,
+    in_batches,
+)
 from hpwidgets.methods.capture.captures import MAX_LISTS, MAX_PEOPLE, Captures, histories
 from hpwidgets.methods.capture.model import Model, Terms
 from hpwidgets.methods.capture.normal import history_chances
@@ -115,7 +121,11 @@ def simulate_captures(
 ) -> Captures:
     """Lists of about these sizes. `variation` and `odds_ratio` are as in `capture_power`."""
     chances = _chances(population_size, list_sizes, variation, odds_ratio)
-    counts = np.random.default_rng(seed).multinomial(population_size, chances).astype(float)
+    counts = (
+        np.random.default_rng(checked_seed(seed))
+        .multinomial(population_size, chances)
+        .astype(float)
+    )
     counts[0] = 0
     return Captures(tuple(f"list {n + 1}" for n in range(len(list_sizes))), counts)
 

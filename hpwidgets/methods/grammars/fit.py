@@ -10,7 +10,7 @@ import numpy as np
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import InputError, check_whole, listed
 from hpwidgets.core.estimate import paragraphs
-from hpwidgets.core.replicates import DEFAULT_SEED, Progress, check_seed
+from hpwidgets.core.replicates import DEFAULT_SEED, Progress, checked_seed
 from hpwidgets.core.rounding import counted
 from hpwidgets.methods.grammars.builtin import MODELS, BuiltIn
 from hpwidgets.methods.grammars.family import Family
@@ -323,6 +323,6 @@ def fit_grammar(
     family = family_of(model, checked_forest(forest).coupons, forest.levels, fixed, tied)
     starts = family.random_starts if starts is None else starts
     check_whole(starts, "The number of starts", 0, MAX_STARTS)
-    check_seed(seed)
+    checked_seed(seed)
     given = [] if start is None else [family.space.feasible(family.space.vector(start))]
     return fit_family(family, forest, starts, method, seed, progress, given)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hpwidgets.core.arrays import Ints
+from hpwidgets.core.replicates import checked_seed
 from hpwidgets.methods.grammars.forest import Forest
 from hpwidgets.methods.grammars.model import recruitment_model
 
@@ -44,7 +45,7 @@ def simulate_tijuana(seed: int = SEED) -> "pd.DataFrame":
     """A simulated survey file for `read_rds`, of the same make as data/tijuana_simulated.csv."""
     import pandas as pd
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_seed(seed))
     model = recruitment_model("M1x2", HIDDEN_STATES)
     while True:
         forest = model.simulate(SEEDS, PEOPLE, seed=rng)

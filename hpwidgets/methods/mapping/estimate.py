@@ -9,7 +9,7 @@ import numpy as np
 from hpwidgets.core.errors import InputError, check_between, listed
 from hpwidgets.core.estimate import SizeEstimate
 from hpwidgets.core.recipes import recorded
-from hpwidgets.core.replicates import DEFAULT_SEED, check_seed
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 from hpwidgets.core.uncertain import Given
 from hpwidgets.methods.mapping import corrections
 from hpwidgets.methods.mapping.corrections import Factor
@@ -86,7 +86,7 @@ def mapping_size(
     if not isinstance(spots, HotSpots):
         raise InputError("Give the hot spots. Read them with read_hot_spots first.")
     check_between(shared_error, "The shared part of informants' errors", 0, 1)
-    check_seed(seed)
+    checked_seed(seed)
     # A stream for each, so that one correction does not change another's draws.
     streams = iter(np.random.default_rng(seed).spawn(7))
     total = float(np.nansum(spots.measured))

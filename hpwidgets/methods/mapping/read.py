@@ -169,6 +169,9 @@ def read_hot_spots(
             ),
         )
 
+    if listed_in_all is None:
+        notes += _lost_rows(sheet)
+
     kinds: tuple[str, ...] = ("all",)
     codes = np.zeros(len(sheet), dtype=np.intp)
     if "kind" in roles and (not visited.all() or "chance" in roles):
@@ -190,6 +193,24 @@ def read_hot_spots(
         sheet.table.header[roles[role]] for role in ("count", "low", "high") if role in roles
     )
     return HotSpots(measured, doubt, guide, codes, kinds, chances, used, tuple(notes))
+
+
+def _lost_rows(sheet: Sheet) -> list[str]:
+    """With figures alone, a place that was not visited is an empty row, which readers skip."""
+    figures = {sheet.roles.get(role) for role in ("count", "low", "high")}
+    others = (c for c in range(len(sheet.table.header)) if c not in figures)
+    if any((sheet.categories(column).codes >= 0).any() for column in others):
+        return []
+    lines, remedy = np.asarray(sheet.table.lines), "add a column that names every place"
+    if len(gaps := lines[:-1][np.diff(lines) > 1] + 1):
+        raise InputError(
+            f"{sheet.table.name}, row {gaps[0]}: it is empty. If empty rows are places that were "
+            f"not visited, {remedy}. If not, remove them."
+        )
+    return [
+        "The table has figures alone, so empty rows at its start or end cannot be seen. If they "
+        f"are places that were not visited, {remedy}."
+    ] * bool(np.isfinite(_figures(sheet, "count" if "count" in sheet.roles else "low")).all())
 
 
 def _without_sums(sheet: Sheet) -> Sheet:

@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from hpwidgets.core.arrays import Bools, Ints
 from hpwidgets.core.errors import check_between, check_whole
-from hpwidgets.core.replicates import DEFAULT_SEED
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +75,7 @@ def simulate_mapping(
     check_between(use_sites, "The share who use hot spots", 0.1, 1)
     check_between(informant_bias, "The informants' bias", 0, 1)
     check_whole(asked, "The number of people asked", 50, 10**5)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_seed(seed))
     return mapping_study(
         lambda: rng.random(size) < use_sites,
         rng,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hpwidgets.core.arrays import Floats, Ints
 from hpwidgets.core.errors import InputError, check_whole
-from hpwidgets.core.replicates import DEFAULT_SEED, check_seed
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 from hpwidgets.methods.multiplicity.read import read_multiplicity
 from hpwidgets.methods.multiplicity.sample import MultiplicitySample
 
@@ -82,7 +82,7 @@ def simulate_network(
     """
     check_whole(units, "The number of units", 2, MAX_SIZE)
     check_whole(people, "The number of people", 1, MAX_SIZE)
-    check_seed(seed)
+    checked_seed(seed)
     settings = (other_ties, skew, noise)
     if not all(isinstance(v, int | float) and v >= 0 for v in settings) or max(skew, noise) > 5:
         raise InputError("other_ties is 0 or more, and skew and noise lie from 0 to 5.")

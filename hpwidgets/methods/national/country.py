@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from hpwidgets.core.errors import check_between, check_whole
-from hpwidgets.core.replicates import DEFAULT_SEED
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.national.areas import Area
 
@@ -27,7 +27,7 @@ def simulate_country(
     check_whole(sites, "The number of sites", 3, areas)
     check_between(spread, "The spread", 0, 2)
     check_between(shared_error, "The shared part of the sites' errors", 0, 1)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_seed(seed))
     adults, urban = rng.lognormal(11.5, 0.7, areas).round(-2), rng.uniform(0.2, 0.8, areas).round(2)
     region, roads = np.arange(areas) % len(REGIONS), rng.normal(size=areas).round(2)
     own = spread * rng.standard_t(6, areas) / 1.5**0.5

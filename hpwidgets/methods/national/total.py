@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from hpwidgets.core.arrays import Floats
-from hpwidgets.core.errors import check_between, listed
+from hpwidgets.core.errors import InputError, check_between, listed
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.replicates import (
     DEFAULT_SEED,
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 SHARED_ERROR = 0.5
 RURAL_BETA = (5, 3)
+MAX_AREAS, MAX_AREA_DRAWS = 10_000, 20_000_000
 Limits = tuple[float, float, float]
 
 
@@ -162,6 +163,11 @@ def national_total(
     """
     check_between(shared_error, "The shared part of the sites' errors", 0, 0.95)
     check_replicates(draws, seed)
+    if len(areas) > MAX_AREAS or len(areas) * draws > MAX_AREA_DRAWS:
+        raise InputError(
+            f"There are {len(areas):,} areas and {draws:,} draws. The limits are {MAX_AREAS:,} "
+            f"areas, and {MAX_AREA_DRAWS:,} areas times draws. Merge areas, or take fewer draws."
+        )
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
     ratio = (
         None if rural_ratio == "" else Uncertain.of(rural_ratio, "The rural ratio", least=0, most=5)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hpwidgets.core.arrays import Bools, Floats, Ints
 from hpwidgets.core.errors import InputError, check_between, check_whole
-from hpwidgets.core.replicates import DEFAULT_SEED
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 from hpwidgets.methods.rds.read import read_rds
 from hpwidgets.methods.rds.survey import Survey
 
@@ -72,7 +72,7 @@ class RdsPopulation:
         check_whole(sample_size, "The sample size", 10, max(10, int(0.9 * len(self))))
         check_whole(seeds, "The number of seeds", 1, sample_size // 2)
         check_between(misreporting, "Misreporting", 0, 2)
-        rng = np.random.default_rng([1, seed])
+        rng = np.random.default_rng([1, checked_seed(seed)])
         odds = (self.degrees + 1e-9) * (self.traits["hiv"] + 1e-9 if seeds_with_hiv else 1)
         people, recruiters, days = self._recruit(sample_size, seeds, by_odds(odds, rng), rng)
         sizes: Floats = self.degrees[people] * rng.lognormal(0, misreporting, sample_size)
@@ -138,7 +138,7 @@ def simulate_population(
     check_between(mean_degree, "The mean degree", 3, 50)
     if size * mean_degree > 15 * MAX_SIZE:
         raise InputError("That is over 15 million ties. Lower the size or the mean degree.")
-    rng = np.random.default_rng([0, seed])
+    rng = np.random.default_rng([0, checked_seed(seed)])
     hiv = (rng.permutation(size) < round(prevalence * size)).astype(np.intp)
     relative = np.where(hiv, activity, 1.0)
     # Negative binomial, above a floor of one tie.

@@ -7,7 +7,7 @@ import numpy as np
 
 from hpwidgets.core.arrays import Floats
 from hpwidgets.core.errors import check_between, check_whole
-from hpwidgets.core.replicates import DEFAULT_SEED
+from hpwidgets.core.replicates import DEFAULT_SEED, checked_seed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ def simulate_scale_up(
     check_between(visibility, "Visibility", 0.01, 1)
     check_between(popularity, "The popularity ratio", 0.05, 5)
     check_between(clumping, "Clumping", 0, 3)
-    rng, cluster = np.random.default_rng(seed), np.repeat(np.arange(clusters), 20)
+    rng, cluster = np.random.default_rng(checked_seed(seed)), np.repeat(np.arange(clusters), 20)
 
     def varied(sd: float, count: int) -> Floats:
         return np.asarray(rng.lognormal(-(sd**2) / 2, sd, count))

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hpwidgets.core.estimate import paragraphs
+from hpwidgets.core.errors import check_whole
+from hpwidgets.core.estimate import MAX_ESTIMATES, paragraphs
 from hpwidgets.core.rounding import with_interval
 from hpwidgets.core.scales import ScaleName
 from hpwidgets.methods.triangulation.consensus import Consensus, checked_consensus
@@ -74,6 +75,8 @@ def _scenario(label: str, model: Model) -> Scenario:
 
 def _examined(consensus: Consensus, candidates: list[int], limit: int | None) -> list[int]:
     """The `limit` estimates that pull hardest, by weight times distance, in their own order."""
+    if limit is not None:
+        check_whole(limit, "The limit", 0, MAX_ESTIMATES)
     model = consensus.model
     distance = np.abs(model.y - model.scale.forward(consensus.estimate)) + model.sigma
     pull = np.abs(consensus.posterior.shares) * distance

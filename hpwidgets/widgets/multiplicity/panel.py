@@ -133,16 +133,6 @@ class MultiplicityPanel(MethodPanel):
         """The name of the first table."""
         return next((slot.name for slot in self.input.slots.values() if slot.name), "")
 
-    @property
-    def answer(self) -> widgets.Widget:
-        """The text at the head of the open page, once its work is done."""
-        self.pages.task.wait()
-        return self.pages.blocks.children[0]
-
-    def _tables_file(self) -> tuple[str, bytes]:
-        self.pages.task.wait()
-        return self.pages._tables_file()
-
     def _files(self) -> list[Made | None]:
         return list(self.input.sheets.values())
 

@@ -74,26 +74,20 @@ class NationalPage(widgets.HBox):
             [(name or "(not named)", name) for name in populations_of(study.sites)],
             keep=True,
         )
-        names, chosen = (
-            list(dict.fromkeys(name for site in study.sites for name in site.covariates)),
-            self.covariates.value,
-        )
+        names = list(dict.fromkeys(name for site in study.sites for name in site.covariates))
+        chosen = self.covariates.value
         with self._quiet:
             if (nation := self._nation) and nation is not self._shown:
                 chosen, self.rural_ratio.value = nation.total.covariates, nation.total.rural_ratio
                 self.shared.value, self._shown = round(100 * nation.total.shared_error), nation
-            self.covariates.options, self.covariates.value = (
-                names,
-                [name for name in chosen if name in names],
-            )
+            self.covariates.options = names
+            self.covariates.value = [name for name in chosen if name in names]
         set_visible(self.covariates, bool(names))
         self._refresh()
 
     def _refresh(self) -> None:
-        nation, chosen = (
-            self._nation,
-            (self.covariates.value, self.rural_ratio.value, self.shared.value),
-        )
+        nation = self._nation
+        chosen = (self.covariates.value, self.rural_ratio.value, self.shared.value)
         if self.task.busy or nation is None:
             self._blocks.show([])
         elif chosen != (

@@ -154,3 +154,22 @@ def test_counts_alone_have_no_interval_and_no_name_is_kept():
 def test_refusals(text, options, words):
     with pytest.raises(hp.InputError, match=words):
         hp.mapping_size(hp.read_hot_spots(text), **options)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "count\n10\n\n20\n\n30\n",
+        "low,high\n5,15\n,\n15,25\n,\n25,35\n",
+        pd.DataFrame({"count": [10, None, 20, None, 30]}),
+    ],
+)
+def test_unvisited_places_do_not_vanish_from_a_table_of_figures_alone(table):
+    with pytest.raises(hp.InputError, match="row 3: it is empty"):
+        hp.read_hot_spots(table)
+    assert hp.mapping_size(hp.read_hot_spots(table, listed_in_all=5)).estimate == pytest.approx(100)
+
+
+def test_empty_rows_at_the_end_of_such_a_table_are_warned_of():
+    assert "cannot be seen" in hp.read_hot_spots("count\n10\n20\n30\n\n\n").notes[0]
+    assert not hp.read_hot_spots("spot,count\nA,10\n\nB,20\n").notes

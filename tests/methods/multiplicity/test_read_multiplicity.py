@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hpwidgets as hp
+from tests.support.panels import on
 
 UNITS = "unit,x\n1,10\n2,20\n3,5\n4,8\n"
 LINKS = "unit,person,multiplicity\n1,Zed,1\n1,Yan,2\n2,Yan,2\n"
@@ -108,7 +109,8 @@ def test_any_tables_end_in_results_or_an_input_error(units, links):
     except hp.InputError:
         return
     panel.covariates.value = panel.covariates.options[:1]
-    assert panel._tables_file() if panel.result else "hp-refusal" in panel.answer.value
+    said = on(panel, "Totals")
+    assert panel.pages._tables_file() if panel.result else "hp-refusal" in said
 
 
 PEOPLE = "unit,m,age,hiv,code\n1,1,17,Y,1\n1,1,18,no,2.0\n2,1,30,1,02\n2,1,40,Unknown,1\n"

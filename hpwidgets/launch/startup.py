@@ -1,0 +1,8 @@
+"""What the command and each app's kernel run first. A user's own program never does."""
+
+import sys
+from typing import cast
+
+# jsonschema, which Altair and Jupyter load, would spend over a second building this optional
+# parser of IRIs. Nothing here has one to check.
+cast("dict[str, object]", sys.modules).setdefault("rfc3987_syntax", None)
