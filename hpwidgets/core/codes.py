@@ -27,6 +27,8 @@ def _code(cell: Cell) -> str | None:
 
 def loosely(code: str) -> str:
     """What is left of a code once case, leading zeros and thousands separators are lost."""
+    if code.isascii() and code.isalnum():
+        return code.lower().lstrip("0")
     return re.sub(
         r"(?<=\d)[ ,](?=\d{3}\b)", "", unicodedata.normalize("NFKC", code).casefold()
     ).lstrip("0")

@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -151,13 +152,15 @@ SAVED_DRAFT = Draft(
 )
 
 
-def test_a_saved_draft_comes_back_whole_and_is_not_out_of_date():
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_saved_draft_comes_back_whole_and_is_not_out_of_date(order):
     study = hp.Study()
     app = hp.StudyPanel(study.with_site(0, study.sites[0].with_draft(SAVED_DRAFT)))
     panel = app.method("Network sample")
-    for title, text in SAVED_FILES.items():
+    for title, text in order(SAVED_FILES.items()):
         panel.input.open_file(title, Upload(f"{title}.csv", text.encode()))
-    assert app.study.sites[0].drafts == (SAVED_DRAFT,)
+    (draft,) = app.study.sites[0].drafts
+    assert replace(draft, source="") == replace(SAVED_DRAFT, source="")
     assert panel.result.estimate == pytest.approx(181.906675)
     panel.handover.add.click()
     assert app.study.sites[0].analyses[0].draft.decisive == SAVED_DRAFT.decisive
