@@ -15,7 +15,7 @@ from hpwidgets.study.city import OFFERS, PracticeCity
 from hpwidgets.study.receiving import in_short
 from hpwidgets.study.sheets import Line, Number, Sheet
 from hpwidgets.study.study import Study
-from hpwidgets.widgets.parts import Blocks, button, labelled, row, set_visible
+from hpwidgets.widgets.parts import Blocks, button, labelled, note, row, set_visible
 from hpwidgets.widgets.triangulation.panel import TriangulationPanel
 
 
@@ -54,6 +54,7 @@ class CityPanel(TriangulationPanel):
             self._lifeline,
             self.notice,
             self._briefing,
+            note("Press a study to pay for it and run it. The multipliers need the survey first."),
             row(*self.offers.values()),
             row(self.number, self._reveal),
             self._truth,

@@ -82,3 +82,4 @@ def test_the_planner_follows_its_slider(page, server):
     expect(page.locator(".hp-answer")).to_contain_text(
         "With 1 seed, the chance of reaching 500 people is 45%"
     )
+    expect(page.get_by_role("slider", name="Seeds")).to_have_attribute("aria-valuetext", "1")

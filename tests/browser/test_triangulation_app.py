@@ -126,3 +126,12 @@ def test_a_refused_upload_loses_nothing_and_a_large_one_works(app, tmp_path):
     expect(cell(app, "Lower, row 701")).to_be_focused()
     app.get_by_role("button", name="Leave it out").click()
     expect_answer(app, hp.triangulate(hp.read_estimates(table.drop(index=700))))
+
+
+def test_on_a_phone_the_score_is_in_sight_and_wide_tables_take_the_keyboard(app):
+    app.set_viewport_size({"width": 390, "height": 800})
+    cell(app, "Method, row 1").evaluate("box => box.scrollIntoView({block: 'center'})")
+    expect(cell(app, "Score slider, row 1")).to_be_in_viewport(ratio=1)
+    wide = app.locator(".widget-html-content", has=app.get_by_role("table", name="Quantiles"))
+    expect(wide.first).to_have_attribute("tabindex", "0")
+    expect(app.get_by_role("button", name="Forest plot", pressed=True)).to_be_visible()
