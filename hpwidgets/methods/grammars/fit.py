@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hpwidgets.core.arrays import Floats
-from hpwidgets.core.errors import InputError, check_whole, listed
+from hpwidgets.core.errors import InputError, check_between, check_whole, listed
 from hpwidgets.core.estimate import paragraphs
 from hpwidgets.core.replicates import DEFAULT_SEED, Progress, checked_seed
 from hpwidgets.core.rounding import counted
@@ -23,7 +23,7 @@ from hpwidgets.methods.grammars.model import (
     checked_forest,
     family_of,
 )
-from hpwidgets.methods.grammars.profile import HigherPeak, Profile
+from hpwidgets.methods.grammars.profile import CUT_OFF, WIDER_CUT_OFFS, HigherPeak, Profile
 from hpwidgets.methods.grammars.search import SAME_PEAK, Method, Peak, Surface, distinct, search
 from hpwidgets.methods.grammars.space import Value
 
@@ -137,9 +137,19 @@ class GrammarFit:
         return rows
 
     def intervals(
-        self, names: Iterable[str] | None = None, *, progress: Progress | None = None
+        self,
+        names: Iterable[str] | None = None,
+        *,
+        cut_off: float | None = None,
+        progress: Progress | None = None,
     ) -> "Intervals":
-        """95% profile-likelihood intervals, for every parameter or for those named."""
+        """95% profile-likelihood intervals, for every parameter or for those named.
+
+        `cut_off` is for twice the fall in log-likelihood: 3.84, or for M2x2H 6.63.
+        """
+        if cut_off is None:
+            cut_off = WIDER_CUT_OFFS.get(self.model.name, CUT_OFF)
+        check_between(cut_off, "The cut-off", 0.1, 30)
         space = self.surface.space
         wanted = (
             list(space.cells)
@@ -154,7 +164,8 @@ class GrammarFit:
             )
         cells = [cell for p, own in space.shown() if p.name in wanted for cell in own]
         best = Peak(self.log_likelihood, self.model.x)
-        profile, limits = Profile(self.surface, best, np.random.default_rng(self.seed)), {}
+        profile = Profile(self.surface, best, np.random.default_rng(self.seed), cut_off)
+        limits = {}
         try:
             for done, cell in enumerate(cells):
                 if progress:
@@ -169,7 +180,9 @@ class GrammarFit:
                 heights=(peak.log_likelihood, *self.heights),
                 other_maxima=(self.log_likelihood, *self.other_maxima),
             )
-            return replace(better.intervals(wanted, progress=progress), improved=True)
+            return replace(
+                better.intervals(wanted, cut_off=cut_off, progress=progress), improved=True
+            )
         return Intervals(self, tuple(wanted), limits)
 
     def __repr__(self) -> str:

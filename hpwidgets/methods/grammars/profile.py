@@ -11,6 +11,9 @@ from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.grammars.search import SAME_PEAK, Peak, Surface, distinct, height
 
 _TERMS_AFFORDED = 300_000
+CUT_OFF = Z_95**2
+WIDER_CUT_OFFS = {"M2x2H": 6.635}
+"""Its many hidden parameters overfit a survey, so that the chi-square's own covers too seldom."""
 FAR = 40.0
 """A coefficient that the data allow this far from its estimate is taken to be unbounded."""
 
@@ -20,10 +23,14 @@ class HigherPeak(Exception):
 
 
 class Profile:
-    def __init__(self, surface: Surface, best: Peak, rng: np.random.Generator) -> None:
+    """An interval holds the values at which twice the fall in log L is under `cut_off`."""
+
+    def __init__(
+        self, surface: Surface, best: Peak, rng: np.random.Generator, cut_off: float
+    ) -> None:
         self._surface, self._best, self._rng = surface, best, rng
-        self._order = surface.family.label_order
-        self._floor = best.log_likelihood - Z_95**2 / 2
+        self._order, self._cut_off = surface.family.label_order, cut_off
+        self._floor = best.log_likelihood - cut_off / 2
 
     def interval(self, cell: int) -> tuple[float, float]:
         space = self._surface.space
@@ -63,7 +70,9 @@ class Profile:
         def excess(value: float) -> float:
             peak = known.get(value) or self._refit(self._holding(cell, value), start)
             fall = self._best.log_likelihood - height(peak)
-            return sqrt(2 * min(max(fall, 0), 50)) - Z_95  # Nearly straight, so few steps.
+            return sqrt(2 * min(max(fall, 0), 50)) - sqrt(
+                self._cut_off
+            )  # Nearly straight, so few steps.
 
         return float(brentq(excess, near, trial, xtol=1e-8))
 

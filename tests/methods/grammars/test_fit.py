@@ -175,6 +175,14 @@ def test_each_end_of_an_interval_costs_the_chi_square_cut_off(tijuana):
         assert 2 * (fit.log_likelihood - held.log_likelihood) == pytest.approx(3.8415, abs=0.01)
 
 
+def test_m2x2h_takes_a_wider_cut_off_unless_told_otherwise(syphilis):
+    fit = hp.fit_grammar(syphilis, "M2x2H")
+    for options, fall in (({}, 6.635), ({"cut_off": 3.8415}, 3.8415)):
+        end = fit.intervals("seed_B", **options)["seed_B"][1]
+        held = hp.fit_grammar(syphilis, "M2x2H", fixed={"seed_B": end})
+        assert 2 * (fit.log_likelihood - held.log_likelihood) == pytest.approx(fall, abs=0.05)
+
+
 def test_intervals_recover_from_a_fit_that_was_not_the_best(tijuana):
     forest = hp.encode(tijuana)
     even = dict.fromkeys(("seed_2", "switch_1", "switch_2"), 0.5) | {
