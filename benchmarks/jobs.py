@@ -63,7 +63,9 @@ def _consensus(times: int, rng: np.random.Generator, folder: Path) -> Iterator[J
         lambda: hp.Study.from_table(many).table,
         "study",
         all_sites,
-        lambda table: table.index[-1],
+        lambda table: (
+            table.index[-1] + hp.Study.from_table(many).sites[-1].triangulation.consensus().rounded
+        ),
         lambda _: hp.Study.from_table(many),
     )
     few = _saved(inputs.sites(10 * times, rng), folder, "country")

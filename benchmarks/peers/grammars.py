@@ -27,8 +27,8 @@ def _fit(text: str, coupons: int, model: str) -> hp.GrammarFit:
 def races(times: int, rng: np.random.Generator, _: Path) -> Iterator[Race]:
     for job, people, starts in (
         ("M1x2 from all starts, 300 people", 300, None),
-        ("One start, 10,000 people", 10_000, 1),
-        ("One start, a chain of 500", 500, 1),
+        ("Per start, 10,000 people", 10_000, 1),
+        ("Per start, a chain of 500", 500, 1),
     ):
         forest = inputs.forest(times * people, rng, chain="chain" in job)
         work = partial(hp.fit_grammar, forest, "M1x2", starts=starts)
@@ -45,4 +45,4 @@ def beside_hyphy(folder: Path) -> Iterator[Race]:
                 yield Race(f"{model} from all starts, {name}", work, Peer("HyPhy"), 2)
             else:
                 starts = len(work().heights)
-                yield Race(f"{model}, one start, {name}", work, Peer("HyPhy"), 20, starts)
+                yield Race(f"{model}, per start, {name}", work, Peer("HyPhy"), 20, starts)

@@ -25,7 +25,6 @@ job <- function() {{
   greg <- svytotal(~w, calibrate(design, ~caseload + outreach, c({size}, {caseload}, {outreach})))
   c(SE(total), SE(share), ratio$se, SE(fit)[2], SE(greg))
 }}
-found <- job()
 """
 
 
@@ -48,7 +47,7 @@ def races(times: int, rng: np.random.Generator, folder: Path) -> Iterator[Race]:
         units.to_csv(f"{stem}units.csv", index=False)
         links.to_csv(f"{stem}links.csv", index=False)
         work = partial(_job, units, links, totals)
-        check = f"stopifnot(abs(found / c{tuple(map(float, work()))} - 1) < 1e-8)"
+        check = f"stopifnot(abs(job() / c{tuple(map(float, work()))} - 1) < 1e-8)"
         setup = SETUP.format(stem=stem, size=2 * len(units), **totals)
         job = f"Multiplicity, {sampled:,} units and {sampled * each:,} reports"
         yield Race(job, work, Peer("survey", "job()", setup, 5, check=check), 10 * (sampled > 200))

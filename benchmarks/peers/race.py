@@ -17,8 +17,9 @@ SLOW = 5
 
 @dataclass(frozen=True)
 class Peer:
-    """`call` is timed `runs` times, and `cost` turns its mean time `t` into that of our job.
+    """`call` is timed `runs` times, after a warm-up if several.
 
+    `cost` turns its mean time `t` into that of our job.
     `check` is R that fails if the two disagree.
     """
 
@@ -36,6 +37,7 @@ class Peer:
         script = f"""
             if (!suppressMessages(require({self.package}, quietly=TRUE))) quit(status=77)
             {self.setup}
+            if ({self.runs} > 1) invisible(capture.output({{{self.call}}}))
             invisible(capture.output(t <- system.time(for (i in 1:{self.runs}) {{{self.call}}})))
             t <- sum(t[1:2]) / {self.runs}
             {self.check}
@@ -70,7 +72,8 @@ def rows(usual: Sequence[Race], tenfold: Sequence[Race], *, record: bool) -> Ite
             if record:
                 recorded[race.job] = [took and float(f"{took:.3g}") for took in theirs]
         elif race.peer:
-            theirs, name = recorded[race.job], f"{name}, recorded"
+            theirs = recorded.get(race.job, theirs)
+            name = f"{name}, {'recorded' if theirs[0] else 'not run'}"
         yield {
             "Job": race.job,
             "Peer": name,

@@ -24,7 +24,7 @@ def _stan(result: hp.Consensus) -> Peer:
         f"combine_estimates_stan({', '.join(arrays)}, {model.prior.mean}, {model.prior.sd}, "
         "multi=0.1, iter=10000, thin=5, refresh=0)"
     ).replace(",", ",\n")
-    return Peer("triangulator", call, setup=f"invisible(capture.output({call}))", runs=3)
+    return Peer("triangulator", call, runs=3)
 
 
 def races(times: int, rng: np.random.Generator, _: Path) -> Iterator[Race]:

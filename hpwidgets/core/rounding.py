@@ -35,7 +35,7 @@ def digits_needed(estimate: float, lower: float, upper: float) -> int:
     below, above = estimate - lower, upper - estimate
     room = ((estimate, min(below, above)), (lower, below), (upper, above))
     for digits in range(2, MOST_DIGITS):
-        if not any(abs(rounded(value, digits) - value) > gap / 5 for value, gap in room):
+        if not any(abs(rounded(value, digits) - value) > gap / 5 > 0 for value, gap in room):
             return digits
     return MOST_DIGITS
 

@@ -33,7 +33,7 @@ class Autosave:
     def __init__(self) -> None:
         self.path: Path | None = None
         self._stamp: tuple[int, int] | None = None
-        self._next_tag = secrets.token_hex(3)
+        self._tag, self._next_tag = "", _new_tag()
 
     @property
     def bookmark(self) -> str:
@@ -46,7 +46,7 @@ class Autosave:
 
     def leave_file(self) -> None:
         """What is saved next goes in a new file."""
-        self.path = None
+        self.path, self._tag = None, ""
 
     def saved(self) -> list[str]:
         """The names in the folder, the latest first."""
@@ -59,32 +59,45 @@ class Autosave:
         """From a bookmark or a file's name. None if that page had saved nothing."""
         next_tag, _, name = bookmark.rpartition("/")
         folder, name = studies_folder(), Path(name).name
-        tagged = {_tag(path): path for path in folder.glob(f"*{SUFFIX}") if _tag(path)}
-        path = tagged.get(next_tag) or (folder / name if name else None)
+        path = _tagged(next_tag) or (folder / name if name else None)
         if path is None:
             return None
         if not path.exists():
-            path = tagged.get(_tag(path), path)  # Its title has changed.
+            path = _tagged(_tag_of(path)) or path  # Its title has changed.
         stamp, study = _stamp(path), Study.load(path)
         self.path, self._stamp = path, stamp
+        # A copy, or a file that was named by hand, is never written over or removed.
+        self._tag = _tag_of(path) if path == _path_for(study, _tag_of(path)) else ""
         return study
 
     def save(self, study: Study) -> None:
-        stem, old = file_stem(study.title, "study"), self.path
-        ours = old is not None and _stamp(old) == self._stamp
-        tag = _tag(old) if old and ours else ""
-        path = study.save(studies_folder() / f"{stem}-{tag or self._next_tag}{SUFFIX}")
-        self.path, self._stamp = path, _stamp(path)
-        if not tag:
-            self._next_tag = secrets.token_hex(3)
-        elif old and not old.samefile(path):
+        old, path = self.path, _path_for(study, self._tag)
+        ours = old is not None and self._tag and _stamp(old) == self._stamp
+        if old is None or not ours or (path.exists() and not path.samefile(old)):
+            path = study.save(_path_for(study, self._next_tag))
+            self._tag, self._next_tag = self._next_tag, _new_tag()
+        elif not old.samefile(study.save(path)):
             old.unlink()  # Its title has changed.
+        self.path, self._stamp = path, _stamp(path)
 
 
-def _tag(path: Path) -> str:
-    """What tells apart files of one title. A file that was named by hand has none."""
-    found = re.search(r"-([0-9a-f]{6})$", path.stem)
+def _new_tag() -> str:
+    """What tells apart files of one title. With its letter, no date can pass for one."""
+    return f"x{secrets.token_hex(3)}"
+
+
+def _tag_of(path: Path) -> str:
+    found = re.search(r"-(x[0-9a-f]{6})$", path.stem)
     return found[1] if found else ""
+
+
+def _path_for(study: Study, tag: str) -> Path:
+    return studies_folder() / f"{file_stem(study.title, 'study')}-{tag}{SUFFIX}"
+
+
+def _tagged(tag: str) -> Path | None:
+    found = (path for path in studies_folder().glob(f"*{SUFFIX}") if tag and _tag_of(path) == tag)
+    return max(found, key=lambda path: path.stat().st_mtime_ns, default=None)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -6,13 +6,13 @@ import anywidget
 import traitlets
 
 from hpwidgets.charts.figure import DATASET, Figure
-from hpwidgets.widgets.assets import STATIC, asset
+from hpwidgets.widgets.assets import STATIC, asset, script
 
 
 class ChartView(anywidget.AnyWidget):
     """Shows a `Figure`, with buttons that download it."""
 
-    _esm = asset("chart_view.js")
+    _esm = script("chart_view.js")
     _css = asset("chart_view.css")
     title = traitlets.Unicode().tag(sync=True)
     warning = traitlets.Unicode().tag(sync=True)

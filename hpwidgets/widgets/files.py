@@ -9,7 +9,7 @@ import traitlets
 from hpwidgets.core.errors import InputError
 from hpwidgets.core.formats import MAX_BYTES, check_size
 from hpwidgets.core.table import Upload
-from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.assets import script
 from hpwidgets.widgets.room import IN_ROOM
 
 OnError = Callable[[InputError], None]
@@ -21,7 +21,7 @@ class FilePicker(anywidget.AnyWidget):
     An oversized file is not sent at all: it would close the page's connection without a word.
     """
 
-    _esm = asset("file_picker.js")
+    _esm = script("file_picker.js")
     label = traitlets.Unicode().tag(sync=True)
     hint = traitlets.Unicode().tag(sync=True)
     accept = traitlets.Unicode().tag(sync=True)
@@ -59,7 +59,7 @@ class Download(anywidget.AnyWidget):
     A `warning` must be accepted first.
     """
 
-    _esm = asset("download.js")
+    _esm = script("download.js")
     label = traitlets.Unicode().tag(sync=True)
     warning = traitlets.Unicode().tag(sync=True)
 

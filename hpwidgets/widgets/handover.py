@@ -12,13 +12,13 @@ from hpwidgets.core.estimate import Estimate
 from hpwidgets.core.resources import is_example
 from hpwidgets.study.receiving import SIMULATED, in_short
 from hpwidgets.study.study import SUFFIX, Study
-from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.assets import script
 from hpwidgets.widgets.files import Download
 from hpwidgets.widgets.parts import Notice, button
 
 
 class _Send(anywidget.AnyWidget):
-    _esm = asset("handover.js")
+    _esm = script("handover.js")
 
 
 class Handover(widgets.HBox):

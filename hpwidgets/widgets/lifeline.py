@@ -6,7 +6,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.assets import script
 
 
 class Lifeline(anywidget.AnyWidget):
@@ -16,7 +16,7 @@ class Lifeline(anywidget.AnyWidget):
     as `file_name` when the kernel is gone. What other apps send goes to `on_handover`.
     """
 
-    _esm = asset("access.js") + asset("lifeline.js")
+    _esm = script("access.js", "lifeline.js")
     keeps = traitlets.Bool().tag(sync=True)
     takes = traitlets.Bool().tag(sync=True)
     file_name = traitlets.Unicode().tag(sync=True)

@@ -10,7 +10,7 @@ import traitlets
 from hpwidgets.core.errors import InputError, Problem
 from hpwidgets.core.numbers import PLAIN, NumberStyle, as_typed, why_unread
 from hpwidgets.core.table import plain_words
-from hpwidgets.widgets.assets import asset
+from hpwidgets.widgets.assets import asset, script
 
 Cells = dict[str, str]
 MOST_PASTED = 10_000
@@ -61,7 +61,7 @@ class TableEditor(anywidget.AnyWidget):
     filling in of cells. Any other table is a form.
     """
 
-    _esm = asset("table_editor.js")
+    _esm = script("table_editor.js")
     _css = asset("table_editor.css")
     label = traitlets.Unicode().tag(sync=True)
     columns: Any = traitlets.List().tag(sync=True)

@@ -108,6 +108,18 @@ def test_two_pages_never_save_over_each_other(tmp_path, monkeypatch):
     assert [hp.Study.load(page.path) for page in (first, second)] == [fewer, more]
 
 
+def test_going_on_with_a_copy_or_a_dated_file_harms_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("HPWIDGETS_STUDIES", str(tmp_path))
+    (first := Autosave()).save(study := hp.Study("FSW"))
+    names = (f"Copy of {first.path.name}", "north-202612.hpstudy", "FSW-202612.hpstudy")
+    before = [first.path, *(study.save(tmp_path / name) for name in names)]
+    for name in names:
+        (page := Autosave()).resume(name)
+        page.save(hp.Study.from_table(upload(TABLE), title="FSW"))
+    assert [hp.Study.load(path) for path in before] == [study] * 4
+    assert len(first.saved()) == 7
+
+
 def test_a_reload_finds_work_that_was_saved_before_the_page_heard_of_it(tmp_path, monkeypatch):
     monkeypatch.setenv("HPWIDGETS_STUDIES", str(tmp_path))
     page = Autosave()
@@ -201,8 +213,13 @@ def test_a_methods_page_stays_with_its_site_when_the_sites_are_reordered_or_rena
     panel.site.label = "South"
     assert panel.method("Lists") is not north
     panel.site.label = "North"
-    panel.site_name.value = "Upper"
     assert panel.method("Lists") is north
+    north.table.open_file(upload("a,b,count\n1,0,50\n0,1,60\n1,1,25"))
+    south, upper = panel.study.sites
+    panel._sites_edited((replace(south, name="North"), replace(upper, name="South")))
+    assert panel.method("Lists") is north
+    panel.remove_site()
+    assert panel.method("Lists") is not north
 
 
 def test_a_population_is_one_however_it_is_spelt():

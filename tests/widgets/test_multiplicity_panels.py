@@ -172,3 +172,19 @@ def test_a_drafts_files_stay_in_the_order_of_their_upload():
         panel.input.open_file(title, Upload(f"{title}.csv", text.encode()))
     assert panel.drafting.draft.files == SAVED_DRAFT.files[::-1]
     assert panel.drafting.draft.decisive == "b3f2ff540d66f073"
+
+
+@pytest.mark.parametrize("remove_first", [False, True])
+def test_one_surveys_reports_and_frame_size_never_meet_anothers_units(remove_first):
+    units, links = (
+        table.to_csv(index=False).encode() for table in hp.simulate_network().tables(60)
+    )
+    panel = hp.MultiplicityPanel(
+        Upload("north.csv", units), Upload("north-reports.csv", links), frame_size=400
+    )
+    assert panel.result
+    if remove_first:
+        panel.input.slots["units"].remove()
+    panel.input.open_file("units", Upload("south.csv", units))
+    assert (list(panel.input.sheets), panel.input.frame_size.value) == (["units"], "")
+    assert "north-reports.csv" in panel.notice.value

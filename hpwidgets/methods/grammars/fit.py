@@ -23,7 +23,7 @@ from hpwidgets.methods.grammars.model import (
     checked_forest,
     family_of,
 )
-from hpwidgets.methods.grammars.profile import CUT_OFF, WIDER_CUT_OFFS, HigherPeak, Profile
+from hpwidgets.methods.grammars.profile import HigherPeak, Profile, default_cut_off
 from hpwidgets.methods.grammars.search import SAME_PEAK, Method, Peak, Surface, distinct, search
 from hpwidgets.methods.grammars.space import Value
 
@@ -145,11 +145,10 @@ class GrammarFit:
     ) -> "Intervals":
         """95% profile-likelihood intervals, for every parameter or for those named.
 
-        `cut_off` is for twice the fall in log-likelihood: 3.84, or for M2x2H 6.63.
+        `cut_off` is for twice the fall in log-likelihood: 3.84, or more for some hidden states.
         """
-        if cut_off is None:
-            cut_off = WIDER_CUT_OFFS.get(self.model.name, CUT_OFF)
-        check_between(cut_off, "The cut-off", 0.1, 30)
+        if cut_off is not None:
+            check_between(cut_off, "The cut-off", 0.1, 30)
         space = self.surface.space
         wanted = (
             list(space.cells)
@@ -162,15 +161,16 @@ class GrammarFit:
             raise InputError(
                 f"There is no parameter {listed(unknown)}. Use {listed(space.cells, 30)}."
             )
-        cells = [cell for p, own in space.shown() if p.name in wanted for cell in own]
+        cells = [(p.name, cell) for p, own in space.shown() if p.name in wanted for cell in own]
         best = Peak(self.log_likelihood, self.model.x)
-        profile = Profile(self.surface, best, np.random.default_rng(self.seed), cut_off)
-        limits = {}
+        rng, limits = np.random.default_rng(self.seed), {}
         try:
-            for done, cell in enumerate(cells):
+            for done, (name, cell) in enumerate(cells):
                 if progress:
                     progress(done, len(cells))
                 if not isnan(self.model.known[cell]):
+                    fall = cut_off or default_cut_off(self.model.name, name)
+                    profile = Profile(self.surface, best, rng, fall)
                     limits[cell] = profile.interval(int(space.source[cell]))
         except HigherPeak as higher:
             peak = self.surface.polished(higher.args[0])

@@ -11,11 +11,16 @@ from hpwidgets.core.scales import Z_95
 from hpwidgets.methods.grammars.search import SAME_PEAK, Peak, Surface, distinct, height
 
 _TERMS_AFFORDED = 300_000
-CUT_OFF = Z_95**2
-WIDER_CUT_OFFS = {"M2x2H": 6.635}
-"""Its many hidden parameters overfit a survey, so that the chi-square's own covers too seldom."""
 FAR = 40.0
 """A coefficient that the data allow this far from its estimate is taken to be unbounded."""
+
+
+def default_cut_off(model: str, parameter: str) -> float:
+    """The chi-square's 95% point, or more where hidden states make that cover too seldom."""
+    if model == "M2x2H":
+        return 6.635
+    wider = {"M1x2": ("seed_2", "p_1", "p_2"), "M2x2L": ("seed_2",)}
+    return 5.024 if parameter in wider.get(model, ()) else Z_95**2
 
 
 class HigherPeak(Exception):

@@ -204,7 +204,7 @@ def area_totals(fit: MultiplicityRegression, area: str) -> Totals:
     rows = np.hstack([frame.units_by_row[:, None], *known])
     totals = np.column_stack([np.bincount(areas.codes, term) for term in rows.T])
 
-    found = {}
+    found, design = {}, sample.design
     for number in np.argsort(areas.names):
         name, inside = areas.names[number], (sampled_in == number).astype(float)
         if inside.any():
@@ -214,10 +214,11 @@ def area_totals(fit: MultiplicityRegression, area: str) -> Totals:
         if not (fit.w * inside).any():
             said = "No sampled unit here reports anybody, so the figure rests on the line alone."
             total = replace(total, cautions=(said,))
-        if total.lower is None and whole.lower is not None and inside.any():
+        unseen = (design.unsampled_share[design.stratum] * inside).any()
+        if total.lower is None and whole.lower is not None and unseen:
             # Its own units set no scale, so the limit allows for one like the largest anywhere.
-            upper = gamma_limits(max(total.estimate, 0), 0, sample.design.largest_unseen(fit.w))[1]
-            total = replace(total, lower=min(total.estimate, 0), upper=upper)
+            upper = gamma_limits(max(total.estimate, 0), 0, design.largest_unseen(fit.w))[1]
+            total = replace(total, lower=0.0, upper=upper)
         found[name] = total
     cautions = ["Someone tied to units in two areas is shared between them."]
     if sparse := [name for name, total in found.items() if total.sparse]:

@@ -140,12 +140,13 @@ class MultiplicityPanel(MethodPanel):
         model = [self.of, self.covariates, self.categories, *self._frame_totals.children]
         return [*self.input.controls, *model, self.estimator]
 
-    def _new_survey(self) -> None:
+    def _new_survey(self, tables: list[str]) -> None:
         """Figures that were typed for one survey must not be used for another."""
         boxes = (self.input.frame_size, self.input.sampled, *self.frame_totals.values())
-        if typed := [f"{box.description}: {box.value}" for box in boxes if box.value]:
+        if typed := tables + [f"{box.description}: {box.value}" for box in boxes if box.value]:
             self._news.append(f"Cleared for the new survey: {'; '.join(typed)}.")
         with self._quiet:
+            self.input.replaced.value = False
             for box in boxes:
                 box.value = ""
 

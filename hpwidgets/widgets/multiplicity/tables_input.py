@@ -47,9 +47,12 @@ class TablesInput(widgets.VBox):
         notice: Notice,
         quiet: Quiet,
         on_change: Callable[[], None],
-        on_new_survey: Callable[[], None],
+        on_new_survey: Callable[[list[str]], None],
     ) -> None:
         self.sheets: dict[str, Sheet] = {}
+        self._names: dict[str, str] = {}
+        """Of each slot's last table, even if it was removed."""
+        self._renewed: set[str] = set()
         self._on_change, self._on_new_survey = on_change, on_new_survey
         self.slots: dict[str, TableSlot] = {}
         group: list[TableSlot] = []
@@ -87,20 +90,29 @@ class TablesInput(widgets.VBox):
     def _new_table(self, title: str) -> None:
         """The example goes as a whole. A leading table of another name is another survey."""
         if (name := self.slots[title].name) and not is_example(name):
-            examples = [key for key, sheet in self.sheets.items() if is_example(sheet.table.name)]
-            leading = "units" if "units" in self.sheets else "links"
-            before = self.sheets.get(title) if title == leading else None
-            if examples or (before is not None and before.table.name != name):
-                self._on_new_survey()
-            for key in examples:
-                del self.sheets[key]
-                if key != title:
-                    self.slots[key].put(None)
+            before = self._names.get(title, name)
+            leading = "units" if "units" in self._names else "links"
+            from_example = any(map(is_example, self._names.values()))
+            if from_example or (title == leading and before != name):
+                self._leave_survey(kept={title, *self._renewed}, from_example=from_example)
+            elif before != name:
+                self._renewed.add(title)
         self._collect()
+
+    def _leave_survey(self, kept: set[str], *, from_example: bool) -> None:
+        """Its tables must not be mixed with the next one's, whose ids may be the same."""
+        gone = [slot for title, slot in self.slots.items() if slot.name and title not in kept]
+        self._on_new_survey([] if from_example else [slot.name for slot in gone])
+        for slot in gone:
+            slot.put(None)
+        self._names, self._renewed = {}, set()
+        if from_example:
+            self.sheets = {}
 
     def _collect(self) -> None:
         held = ((title, self.slots[title].sheet) for title in (*self.sheets, *self.slots))
         self.sheets = {title: sheet for title, sheet in held if sheet is not None}
+        self._names |= {title: sheet.table.name for title, sheet in self.sheets.items()}
         set_visible(self.sampled, "units" not in self.sheets)
         self._on_change()
 

@@ -65,11 +65,9 @@ export default {
       button.textContent = format.toUpperCase();
       button.title = button.ariaLabel = `Download this chart as ${format.toUpperCase()}`;
       button.onclick = async () => {
-        if (model.get("warning") && !confirm(model.get("warning"))) return;
-        const link = document.createElement("a");
-        link.href = await view.toImageURL(format, format === "png" ? 3 : 1);
-        link.download = `${model.get("title")}.${format}`;
-        link.click();
+        if (warningDeclined(model)) return;
+        const href = await view.toImageURL(format, format === "png" ? 3 : 1);
+        make("a", { href, download: `${model.get("title")}.${format}` }).click();
       };
       tools.append(button);
     }

@@ -1,6 +1,6 @@
 export default {
   render({ model, el }) {
-    const input = Object.assign(document.createElement("input"), { type: "file", hidden: true });
+    const input = make("input", { type: "file", hidden: true });
     input.accept = model.get("accept");
     input.onchange = async () => {
       const [file] = input.files;
@@ -9,9 +9,7 @@ export default {
       model.send({ name: file.name, size: file.size }, undefined, buffers);
       input.value = ""; // So that the same file can be chosen again once corrected.
     };
-    const button = document.createElement("button");
-    button.className = "jupyter-button hp-button";
-    button.textContent = model.get("label");
+    const button = panelButton(model.get("label"));
     button.title = model.get("hint");
     button.onclick = () => input.click();
     el.append(button, input);

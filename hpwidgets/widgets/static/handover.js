@@ -1,31 +1,26 @@
-// The triangulation page's lifeline takes what is left under this key.
-const KEY = "hpwidgets handover";
+// The triangulation page's lifeline takes what is left under HANDOVER.
 const WAIT = 500;
 
 export default {
   render({ model, el }) {
     if (!location.pathname.includes("/voila/render/")) return;
-    const button = document.createElement("button");
-    const status = Object.assign(document.createElement("span"), { role: "status" });
-    Object.assign(button, { className: "jupyter-button hp-button", textContent: "Send to triangulation" });
+    const button = panelButton("Send to triangulation");
+    const status = make("span", { role: "status" });
     let request = null;
     button.onclick = async () => {
       request = String(Math.random());
       status.textContent = " Sending…";
-      while (el.closest(".hp-panel")?.querySelector(".hp-pending")) {
-        await new Promise((resolve) => setTimeout(resolve, 20));
-      }
+      await editsAnswered(el);
       model.send(request);
     };
     model.on("msg:custom", (answer) => {
       if (answer.request !== request) return;
       status.textContent = "";
       if (!answer.study) return;
-      localStorage.setItem(KEY, JSON.stringify({ study: answer.study, time: Date.now() }));
+      localStorage.setItem(HANDOVER, JSON.stringify({ study: answer.study, time: Date.now() }));
       setTimeout(() => {
-        if (!localStorage.getItem(KEY)) return (status.textContent = " Sent to its open tab.");
-        const link = document.createElement("a");
-        Object.assign(link, { href: "triangulation.ipynb", target: "_blank", textContent: "Open it" });
+        if (!localStorage.getItem(HANDOVER)) return (status.textContent = " Sent to its open tab.");
+        const link = make("a", { href: "triangulation.ipynb", target: "_blank", textContent: "Open it" });
         // The link stays, in case the browser blocks the new tab.
         status.replaceChildren(" Sent. ", link);
         link.click();

@@ -1,6 +1,5 @@
 const BEAT = 2000;
 const BEATS_MISSED = 4;
-const HANDOVER = "hpwidgets handover";
 const HANDOVER_KEEPS = 10 * 60_000;
 
 export default {
@@ -26,13 +25,10 @@ export default {
     addEventListener("storage", take);
     model.on("change:text", keep);
 
-    const banner = Object.assign(document.createElement("p"), { role: "alert", hidden: true });
+    const banner = make("p", { role: "alert", hidden: true });
     banner.className = "hp-refusal";
-    const save = Object.assign(document.createElement("button"), { textContent: "Save the work" });
-    save.onclick = () => {
-      const href = URL.createObjectURL(new Blob([kept()], { type: "application/octet-stream" }));
-      Object.assign(document.createElement("a"), { href, download: model.get("file_name") }).click();
-    };
+    const save = make("button", { textContent: "Save the work" });
+    save.onclick = () => saveFile(kept(), model.get("file_name"));
     banner.append(
       "hpwidgets is not answering, so changes made now may be lost. If it is busy with a long job, " +
         "wait. Otherwise reload this page, or start hpwidgets again. ",

@@ -1,12 +1,6 @@
 const PAGE = 25;
 const TYPING_PAUSE = 400;
 
-function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
 const button = (textContent, onclick, properties = {}) =>
   make("button", { type: "button", textContent, onclick, ...properties });
 

@@ -41,14 +41,15 @@ def example() -> Study:
 
 
 def _new_place(place: int, before: Sequence[Site], after: Sequence[Site]) -> int | None:
-    """Where a site went when the sites were reordered or renamed. None if it is gone."""
-    old, new = ([site.name for site in sites] for sites in (before, after))
-    if new[place : place + 1] == [old[place]]:
+    """Where a site went: it is known by its drafts, or else by its name. None if it is gone."""
+    site, names = before[place], [other.name for other in after]
+    for number, other in enumerate(after):
+        if site.drafts and other.drafts is site.drafts:
+            return number
+    if len(after) >= len(before) and names[place] == site.name:
         return place
-    if old[place] in new:
-        return new.index(old[place])
-    renamed = len(new) >= len(old) and new[place] not in old
-    return place if renamed and after[place].drafts == before[place].drafts else None
+    moved = site.drafts and site.name and names.count(site.name) == 1
+    return names.index(site.name) if moved else None
 
 
 class StudyPanel(TriangulationPanel):
@@ -171,6 +172,11 @@ class StudyPanel(TriangulationPanel):
 
     def clear(self) -> None:
         self._start_afresh(Study(), "This is a new study. Name its site, and open a method's page.")
+
+    def remove_site(self) -> None:
+        for page in METHODS:
+            self._methods.pop((self.site.index, page), None)
+        super().remove_site()
 
     def add_site(self) -> None:
         taken = {site.name for site in self.study.sites}

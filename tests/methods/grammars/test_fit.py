@@ -172,7 +172,7 @@ def test_each_end_of_an_interval_costs_the_chi_square_cut_off(tijuana):
     fit = hp.fit_grammar(forest, "M1x2")
     for end in fit.intervals("p_1")["p_1"][3]:
         held = hp.fit_grammar(forest, "M1x2", fixed={"p_1[3]": end})
-        assert 2 * (fit.log_likelihood - held.log_likelihood) == pytest.approx(3.8415, abs=0.01)
+        assert 2 * (fit.log_likelihood - held.log_likelihood) == pytest.approx(5.024, abs=0.01)
 
 
 def test_m2x2h_takes_a_wider_cut_off_unless_told_otherwise(syphilis):

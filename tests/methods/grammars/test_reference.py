@@ -46,7 +46,7 @@ def test_maxima_estimates_intervals_and_tests(expected, load, name):
         assert fit.aic == pytest.approx(stated["aic"]["dp"], abs=2e-3)
         if model == "M2x2H":
             continue
-        intervals = fit.intervals()
+        intervals = fit.intervals(cut_off=3.841459 if hidden else None)
         for parameter, value in stated["estimates"]["dp"].items():
             tolerance = 0.01 if hidden else 1e-4 if model == "M2D" else 1e-6
             assert close(fit.parameters[parameter], value, tolerance), (model, parameter)
