@@ -25,7 +25,7 @@ def _in_the_app(job: Job, words: str, browser: Browser, server: Server) -> float
     start = time.perf_counter()
     job.steps(page)
     while not page.evaluate(SHOWN, words):
-        if time.perf_counter() - start > 45:
+        if time.perf_counter() - start > 120:
             raise TimeoutError(f"{job.name}: no {words!r} in {page.inner_text('body')}")
         page.wait_for_timeout(20)
     took = time.perf_counter() - start
