@@ -27,7 +27,7 @@ from hpwidgets.methods.triangulation.consensus import Consensus
 from hpwidgets.methods.triangulation.distribution import Distribution
 from hpwidgets.methods.triangulation.what_if import Scenarios, ScoreCurves
 
-MOST_LINES = 40
+MOST_ESTIMATES_DRAWN = 40
 PRIOR, CONSENSUS, FIELD = "Prior", "Consensus", "Field-calibrated"
 
 
@@ -41,7 +41,7 @@ def forest(consensus: Consensus) -> Figure:
     lines = []
     if prior := model.prior.distribution(model.scale):
         lines.append(Line(PRIOR, "prior", *prior.quantile([0.5, 0.025, 0.975]).tolist()))
-    heaviest = np.argsort(-np.abs(consensus.posterior.shares), kind="stable")[:MOST_LINES]
+    heaviest = np.argsort(-np.abs(consensus.posterior.shares), kind="stable")[:MOST_ESTIMATES_DRAWN]
     for index in np.sort(heaviest):
         name, trust = consensus.estimates[index].name, model.trust[index]
         figures = np.array([model.y[index], model.low[index], model.high[index]])

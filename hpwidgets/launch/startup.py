@@ -1,4 +1,4 @@
-"""What the command and each app's kernel run first. A user's own program never does."""
+"""What the command, and each kernel that the apps' server starts, run first."""
 
 import sys
 from typing import cast

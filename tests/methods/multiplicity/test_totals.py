@@ -55,7 +55,9 @@ def test_with_single_ties_horvitz_thompson_is_the_multiplicity_total():
 def test_every_default_interval_covers_92_percent_of_2000_samples(population):
     holds = coverage(population)["holds"]
     textbook = ["slope, classical", "slope, hc3", "total, textbook log"]
-    assert holds.drop(textbook).between(0.92, 0.995).all()
+    assert holds.drop([*textbook, "slope, robust"]).between(0.92, 0.995).all()
+    # The slope's allows for one more large unit, which these populations seldom have.
+    assert 0.92 <= holds["slope, robust"] < 0.999
     assert holds["slope, classical"] < 0.7
 
 
