@@ -1,3 +1,7 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -88,3 +92,15 @@ def test_a_prior_is_in_the_unit_that_the_form_shows(room, tmp_path):
     assert enter(other, "a", 60, median="0,5", q75="8%") == []
     other.reveal()
     assert other.revealed()[0].priors == ((0.005, 0.08),)
+
+
+def test_a_room_of_format_1_goes_on_from_its_second_round(tmp_path):
+    stored = (Path(__file__).parent / "formats" / "room1.sql").read_text(encoding="utf-8")
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as database:
+        database.executescript(stored)
+    room = Room(tmp_path / "old.sqlite")
+    assert room.entry("b")["score_0"] == "80"
+    room.reveal()
+    assert len(room.revealed()) == 2
+    room.lock()
+    assert [row.confidence for row in room.site.triangulation.estimates] == [70, 50]
