@@ -103,4 +103,7 @@ def test_a_room_of_format_1_goes_on_from_its_second_round(tmp_path):
     room.reveal()
     assert len(room.revealed()) == 2
     room.lock()
-    assert [row.confidence for row in room.site.triangulation.estimates] == [70, 50]
+    assert [row.confidence for row in room.site.triangulation.estimates] == [
+        80,
+        50,
+    ]  # Of 60, 80, 90.
