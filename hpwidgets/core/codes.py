@@ -1,13 +1,12 @@
 """Ids and coupon numbers, which are text however a spreadsheet stored them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
 from hpwidgets.core.errors import InputError, listed
 from hpwidgets.core.numbers import Cell, as_text, is_blank
-from hpwidgets.core.table import Table
+from hpwidgets.core.table import Table, spelling_key
 
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d{1,3}")
 _EXACT_IN_A_SPREADSHEET = 1e15
@@ -29,9 +28,7 @@ def loosely(code: str) -> str:
     """What is left of a code once case, leading zeros and thousands separators are lost."""
     if code.isascii() and code.isalnum():
         return code.lower().lstrip("0")
-    return re.sub(
-        r"(?<=\d)[ ,](?=\d{3}\b)", "", unicodedata.normalize("NFKC", code).casefold()
-    ).lstrip("0")
+    return re.sub(r"(?<=\d)[ ,](?=\d{3}\b)", "", spelling_key(code)).lstrip("0")
 
 
 def codes_of(cells: Iterable[Cell]) -> list[str | None]:

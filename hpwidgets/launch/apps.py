@@ -23,8 +23,8 @@ _POLICY = (
 )
 
 
-def _in_order(app: tuple[str, Any]) -> tuple[bool, str]:
-    return app[0] not in ("study.ipynb", "triangulation.ipynb"), app[0]
+def _in_order(app: Path) -> tuple[bool, str]:
+    return app.stem not in ("study", "triangulation"), app.name
 
 
 class _Identity(PasswordIdentityProvider):
@@ -42,12 +42,12 @@ class _Home(BaseVoilaHandler):
     def get(self) -> None:
         apps = {
             path.name: json.loads(path.read_bytes())["metadata"]
-            for path in sorted(Path(self.contents_manager.root_dir).glob("*.ipynb"))
+            for path in sorted(Path(self.contents_manager.root_dir).glob("*.ipynb"), key=_in_order)
         }
         self.write(
             self.render_template(
                 "home.html",
-                apps=dict(sorted(apps.items(), key=_in_order)),
+                apps=apps,
                 version=__version__,
                 workshop=self.settings.get("workshop"),
             )

@@ -111,15 +111,15 @@ class Facilitator(_Page):
 
     @allow_unauthenticated
     def get(self) -> None:
-        room = self.room
         if self.get_query_argument("key", ""):
             self.redirect("/facilitator")  # The screen may be a projector.
         elif self.get_query_argument("turnout", ""):
-            self.finish(
-                {"turnout": "{} have begun, and {} have scored everything.".format(*room.turnout)}
-            )
+            self.finish({"turnout": self._turnout()})
         else:
             self._show()
+
+    def _turnout(self) -> str:
+        return "{} have begun, and {} have scored everything.".format(*self.room.turnout)
 
     def _show(self, problems: Sequence[object] = ()) -> None:
         code = segno.make(self.links[0]).svg_inline(scale=5, title="The code to join by")
@@ -127,6 +127,7 @@ class Facilitator(_Page):
             "facilitator.html",
             links=self.links,
             code=code,
+            turnout=self._turnout,
             problems=problems,
             suffixes=",".join((*SUFFIXES, SUFFIX)),
         )

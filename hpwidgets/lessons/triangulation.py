@@ -16,9 +16,10 @@ _SIGMA = log(1600 / 950) / (2 * Z_95)
 
 
 def _town_a(*, without: str = "", prior: "hp.Prior | None" = None) -> "Consensus":
-    six = hp.read_estimates(hp.data_path("six_estimates.csv"))
-    panels = hp.Prior(median=800, q75=1110, lower=1, upper=3000)
-    return hp.triangulate([e for e in six if e.name != without], prior or panels)
+    from hpwidgets.study.example import example_study
+
+    six = example_study().consensus()
+    return hp.triangulate([e for e in six.estimates if e.name != without], prior or six.prior)
 
 
 @cache

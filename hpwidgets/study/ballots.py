@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Question:
 class Ballot:
     site: Site
 
-    @property
+    @cached_property
     def questions(self) -> list[Question]:
         """A row that has been left out is not put to the panel."""
         functions = {analysis.key: analysis.function for analysis in self.site.analyses}

@@ -28,7 +28,7 @@ def overview(outcomes: Sequence[tuple[Site, Outcome]]) -> Sheet:
     for site, outcome in outcomes:
         consensus, adults = outcome.consensus, site.urban_adults
         figures = [text for _, text in consensus.statements] if consensus else []
-        sentence, doubtful = site.against_census(consensus) if consensus else ("", False)
+        sentence, doubtful = site.against_census(consensus)
         share = (
             Number.of(consensus.estimate / adults, 2, percent=True)
             if consensus and adults and sentence
@@ -219,7 +219,7 @@ def nation_blocks(nation: Nation, sites: Sequence[Site]) -> list[Block]:
         Cautions([*[sentence] * doubtful, *total.cautions]),
         sentence * (not doubtful),
         f"{total.extrapolated:.0%} of the total lives outside the towns that were studied.",
-        sizes.of_draws("National total", np.array(total.draws)),
+        sizes.national(total),
         sizes_sheet(
             [Estimate(name or "All areas", total.estimate, total.lower, total.upper)],
             "National total",

@@ -121,9 +121,9 @@ class Site:
             return None
         return float(self.adults) * (1 if self.urban == "" else float(self.urban)) or None
 
-    def against_census(self, consensus: Consensus) -> tuple[str, bool]:
+    def against_census(self, consensus: Consensus | None) -> tuple[str, bool]:
         """A sentence, if there is a denominator, and whether it is a warning."""
-        if consensus.scale != "log":
+        if consensus is None or consensus.scale != "log":
             return "", False
         if not (adults := self.urban_adults):
             return " ".join(self.census_faults.values()), bool(self.census_faults)

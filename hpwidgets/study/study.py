@@ -135,7 +135,7 @@ class Study:
         for site, outcome in zip(self.sites, all_outcomes(self.sites), strict=True):
             found = outcome.consensus
             figures = [found.estimate, found.lower, found.upper] if found else [np.nan] * 3
-            sentence, doubtful = site.against_census(found) if found else ("", False)
+            sentence, doubtful = site.against_census(found)
             rows.append(
                 [
                     site.name,

@@ -75,9 +75,8 @@ class Profile:
         def excess(value: float) -> float:
             peak = known.get(value) or self._refit(self._holding(cell, value), start)
             fall = self._best.log_likelihood - height(peak)
-            return sqrt(2 * min(max(fall, 0), 50)) - sqrt(
-                self._cut_off
-            )  # Nearly straight, so few steps.
+            # Nearly straight, so few steps.
+            return sqrt(2 * min(max(fall, 0), 50)) - sqrt(self._cut_off)
 
         return float(brentq(excess, near, trial, xtol=1e-8))
 

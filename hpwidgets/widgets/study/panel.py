@@ -14,6 +14,7 @@ from hpwidgets.core.resources import data_path, is_example
 from hpwidgets.core.table import Source, Upload
 from hpwidgets.study.analysis import Draft
 from hpwidgets.study.autosave import Autosave
+from hpwidgets.study.blocks import block_html
 from hpwidgets.study.nation import Nation
 from hpwidgets.study.receiving import is_real
 from hpwidgets.study.site import Site
@@ -161,9 +162,13 @@ class StudyPanel(TriangulationPanel):
         self._list_saved()
         self.notice.say(message)
 
-    def _leave_example(self, panel: Any = None) -> None:
+    @property
+    def _on_example(self) -> bool:
         invented = {(site.name, site.adults) for site in example().sites}
-        if any((site.name, site.adults) in invented for site in self.study.sites):
+        return any((site.name, site.adults) in invented for site in self.study.sites)
+
+    def _leave_example(self, panel: Any = None) -> None:
+        if self._on_example:
             self._start_afresh(
                 Study("" if self.study.title == example().title else self.study.title),
                 "The simulated study is gone, and this is a new one.",
@@ -190,7 +195,8 @@ class StudyPanel(TriangulationPanel):
         self._remember()
 
     def _open_table(self, file: Upload) -> None:
-        Study.from_table(file)  # A table that is refused must not cost the example.
+        if self._on_example:
+            Study.from_table(file)  # A table that is refused must not cost the example.
         self._leave_example()
         super()._open_table(file)
 
@@ -200,7 +206,8 @@ class StudyPanel(TriangulationPanel):
         super().paste(pasted)
 
     def open_census(self, source: Source) -> None:
-        Study().with_census(source)
+        if self._on_example:
+            Study().with_census(source)
         self._leave_example()
         study = self.study.with_census(source)
         self._replace(
@@ -253,7 +260,7 @@ class StudyPanel(TriangulationPanel):
                 return
             self._saved = self.study
         path = self._autosave and self._autosave.path
-        self._where.value = note(f"Saved in {path}").value if path else ""
+        self._where.value = block_html(f"Saved in {path}") if path else ""
         self._lifeline.text = self._autosave.bookmark if self._autosave else ""
 
     def _restore(self, text: str) -> None:

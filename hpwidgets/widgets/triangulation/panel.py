@@ -195,9 +195,7 @@ class TriangulationPanel(widgets.VBox):
             outcome = Outcome(other=(_LEFTOVERS,))
         self.result = outcome.consensus
         site = self.study.sites[self.site.index]
-        census, doubtful = (
-            site.against_census(outcome.consensus) if outcome.consensus else ("", False)
-        )
+        census, doubtful = site.against_census(outcome.consensus)
         self.results.show(outcome, [*site.outdated, *[census] * doubtful], census * (not doubtful))
         self.inputs.mark(work, outcome)
         set_visible(self._leftovers, bool(left))

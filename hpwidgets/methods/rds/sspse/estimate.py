@@ -62,10 +62,8 @@ class Depletion:
         )
         prior = size_prior(count, median, q75, largest)
         found = self.quantile(prior, [0.5, 0.025, 0.975, *EVEN_LEVELS])
-        (size, lower, upper), visibility = (
-            found[:3].tolist(),
-            isinstance(self.model, imputed.Imputed),
-        )
+        size, lower, upper = found[:3].tolist()
+        visibility = isinstance(self.model, imputed.Imputed)
         name = "SS-PSE" + ", imputed visibility" * visibility
         result = SsPse(
             self.sample.survey.named(name),
